@@ -1,0 +1,90 @@
+import { once } from 'node:events';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { Agent, createServer, request } from 'node:https';
+import type { AddressInfo } from 'node:net';
+import { pipeline } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import type { KubeAccess } from './kube-client.ts';
+
+export interface KubeCall {
+  method: string;
+  /** With its query. */
+  path: string;
+  body: string;
+  watch: boolean;
+  /** What the client was told, once it has been. */
+  status?: number;
+}
+
+export interface KubeFault {
+  when: (call: KubeCall) => boolean;
+  /**
+   * A number answers with that status (409 is a conflict). `lose-reply` performs the call and cuts the connection.
+   * `hang` neither performs nor answers it.
+   */
+  effect: number | 'lose-reply' | 'hang';
+  /** Default 1. */
+  times?: number;
+}
+
+export type KubeTap = Awaited<ReturnType<typeof startKubeTap>>;
+
+const REASONS: Record<number, string> = { 403: 'Forbidden', 409: 'Conflict', 410: 'Expired', 429: 'TooManyRequests' };
+
+/** Stands between one client and the API server: records its calls and injects faults. */
+export async function startKubeTap(upstream: KubeAccess) {
+  const calls: KubeCall[] = [];
+  const faults = new Set<KubeFault & { hits: number }>();
+  const watches = new Set<ServerResponse>();
+  const agent = new Agent({ keepAlive: true, ca: upstream.cert });
+
+  async function handle(incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> {
+    const { method = 'GET', url: path = '/', headers } = incoming;
+    const call: KubeCall = { method, path, body: await text(incoming), watch: /[?&]watch=(true|1)/.test(path) };
+    calls.push(call);
+    const fault = [...faults].find(({ hits, times = 1, when }) => hits < times && when(call));
+    if (fault) fault.hits++;
+    if (fault?.effect === 'hang') return;
+    if (typeof fault?.effect === 'number') return refuse(outgoing, (call.status = fault.effect));
+
+    const forwarded = request(upstream.server + path, { method, headers, agent }, (reply) => {
+      if (fault) return void outgoing.destroy();
+      outgoing.writeHead((call.status = reply.statusCode!), reply.headers).flushHeaders();
+      pipeline(reply, outgoing, () => {});
+    });
+    if (call.watch) watches.add(outgoing);
+    outgoing.on('close', () => {
+      watches.delete(outgoing);
+      if (!outgoing.writableFinished) forwarded.destroy();
+    });
+    forwarded.on('error', () => outgoing.destroy()).end(call.body);
+  }
+
+  const server = createServer({ cert: upstream.cert, key: upstream.key, keepAliveTimeout: 0 }, (incoming, outgoing) => {
+    handle(incoming, outgoing).catch(() => outgoing.destroy());
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+
+  return {
+    access: { ...upstream, server: `https://127.0.0.1:${(server.address() as AddressInfo).port}` },
+    calls,
+    writes: () => calls.filter(({ method }) => method !== 'GET'),
+    inject(fault: KubeFault) {
+      const armed = { ...fault, hits: 0 };
+      faults.add(armed);
+      return { hits: () => armed.hits, clear: () => void faults.delete(armed) };
+    },
+    cutWatches: () => watches.forEach((watch) => watch.destroy()),
+    close(): void {
+      server.close();
+      server.closeAllConnections();
+      agent.destroy();
+    },
+  };
+}
+
+function refuse(outgoing: ServerResponse, code: number): void {
+  const reason = REASONS[code] ?? 'InternalError';
+  const status = { apiVersion: 'v1', kind: 'Status', status: 'Failure', code, reason, message: `injected ${reason}` };
+  outgoing.writeHead(code, { 'content-type': 'application/json' }).end(JSON.stringify(status));
+}

@@ -1,0 +1,30 @@
+import { defaultExclude, defineConfig } from 'vitest/config';
+
+const withServers = {
+  globalSetup: 'test/sandbox/global-setup.ts',
+  // Every wait has a shorter limit of its own, with a better message.
+  testTimeout: 240_000,
+  hookTimeout: 120_000,
+  // Each test has its own namespace, AWS account and controller, and spends most of its time waiting.
+  sequence: { concurrent: true },
+  maxConcurrency: 3,
+};
+
+export default defineConfig({
+  test: {
+    maxWorkers: 2,
+    projects: [
+      {
+        test: {
+          name: 'unit',
+          exclude: [...defaultExclude, 'test/e2e/**', 'test/compat/**'],
+          globalSetup: 'test/sandbox/install.ts',
+          testTimeout: 60_000,
+          hookTimeout: 120_000,
+        },
+      },
+      { test: { name: 'e2e', include: ['test/e2e/**/*.test.ts'], ...withServers } },
+      { test: { name: 'compat', include: ['test/compat/**/*.test.ts'], ...withServers } },
+    ],
+  },
+});
