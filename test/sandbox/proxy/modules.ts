@@ -1,0 +1,27 @@
+import { attachments } from './ec2/attachments.ts';
+import { describes, kindTreatment } from './ec2/describe.ts';
+import { groups } from './ec2/groups.ts';
+import { prefixLists } from './ec2/prefix-lists.ts';
+import { requestChecks } from './ec2/requests.ts';
+import { rules } from './ec2/rules.ts';
+import { subnets } from './ec2/subnets.ts';
+import { tags } from './ec2/tags.ts';
+import { vpcs } from './ec2/vpcs.ts';
+import type { Module } from './model.ts';
+import { quotas } from './quotas.ts';
+
+/** A call passes through these from first to last, and reaches moto unless one of them answers it. */
+export const modules: Module[] = [
+  quotas,
+  requestChecks,
+  kindTreatment,
+  tags,
+  vpcs,
+  subnets,
+  groups,
+  rules,
+  prefixLists,
+  attachments,
+  // Last, so that any module above can correct a Describe call.
+  describes,
+];
