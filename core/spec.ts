@@ -1,0 +1,48 @@
+import type { Kind, TaggedSpec } from './kind.ts';
+import { Report, type Problem } from './problems.ts';
+import { readValue, sortSets } from './schema/read.ts';
+import type { Reading } from './schema/schema.ts';
+import { checkTags } from './tags.ts';
+import type { Path } from './values.ts';
+
+export interface SpecReading<Spec> {
+  /** The canonical spec. Undefined when there is an error. */
+  spec: Spec | undefined;
+  problems: Problem[];
+  /** Paths of the fields in use that ACK's API lacks. */
+  additions: Path[];
+}
+
+/** Validates and canonicalizes a spec. Paths, also those given to `sourceText`, start with `spec`. */
+export function readSpec<Spec extends TaggedSpec>(
+  kind: Kind<Spec>,
+  written: unknown,
+  options: Pick<Reading, 'sourceText' | 'stored'> = {},
+): SpecReading<Spec> {
+  const report = new Report();
+  const additions: Path[] = [];
+  const read = readValue(kind.spec, written ?? {}, ['spec'], { ...options, report, additions }) as Spec | undefined;
+  const checked = read && checkAcrossFields(kind, read, report);
+  const spec = report.errors.length === 0 ? (sortSets(kind.spec, checked) as Spec) : undefined;
+  return { spec, problems: report.problems, additions };
+}
+
+function checkAcrossFields<Spec extends TaggedSpec>(kind: Kind<Spec>, spec: Spec, report: Report): Spec | undefined {
+  const broken = report.errors.map((problem) => problem.path);
+  const across = new Report();
+  try {
+    checkTags(spec, across);
+    return kind.canonicalize ? kind.canonicalize(spec, across) : spec;
+  } catch (error) {
+    // The checks run on a spec with holes too, to report as much as possible at once; they may trip over a hole.
+    if (broken.length === 0) throw error;
+    return undefined;
+  } finally {
+    report.problems.push(...across.problems.filter(({ path }) => !broken.some((other) => onOneBranch(path, other))));
+  }
+}
+
+/** A check across fields that points at, above or below a broken field only repeats that field's error. */
+function onOneBranch(a: Path, b: Path): boolean {
+  return a.slice(0, b.length).every((part, index) => part === b[index]);
+}

@@ -1,0 +1,48 @@
+import type { Kind } from './kind.ts';
+import type { Ledger } from './plan/ledger.ts';
+import * as s from './schema/schema.ts';
+
+const time = s.string({ format: 'date-time' });
+
+export const conditionsField = s.list(
+  s.object({
+    type: s.required(s.string()),
+    status: s.required(s.string()),
+    reason: s.string(),
+    message: s.string(),
+    lastTransitionTime: time,
+  }),
+);
+
+const memory = s.object(
+  {
+    ledger: s.object({ tags: s.list(s.string()), fields: s.list(s.string()), createdWith: s.map(s.string()) }),
+    adopted: s.boolean({ description: 'The resource existed before the object.' }),
+    waitingSince: s.string({ format: 'date-time', description: 'When the progress deadline began to count.' }),
+    missingSince: s.string({ format: 'date-time', description: 'When AWS first stopped listing the resource.' }),
+    attempts: s.list(s.string(), { description: 'Digests of the plans that AWS accepted since the last convergence.' }),
+    reconciledAt: s.string({ description: 'The last value of ackord/reconcile-at that was acted on.' }),
+    guards: s.list(s.string(), { description: 'The guards in force.' }),
+  },
+  { description: 'What the controller remembers between passes.' },
+);
+
+const shared = s.object({
+  observedGeneration: s.integer({ description: 'The generation that the conditions describe.' }),
+  conditions: conditionsField,
+  ackResourceMetadata: s.object({
+    arn: s.string(),
+    ownerAccountID: s.required(s.string()),
+    partition: s.string(),
+    region: s.required(s.string()),
+  }),
+  ackord: memory,
+});
+
+export type Condition = s.Infer<typeof conditionsField>[number];
+export type Memory = Omit<s.Infer<typeof memory>, 'ledger'> & { ledger?: Ledger };
+export type Status = s.Infer<typeof shared> & Record<string, unknown>;
+
+export function statusSchemaOf(kind: Kind): s.ObjectSchema {
+  return s.object({ ...kind.status.fields, ...shared.fields });
+}
