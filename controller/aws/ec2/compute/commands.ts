@@ -1,0 +1,1 @@
+export { DescribeInstancesCommand } from '@aws-sdk/client-ec2';

@@ -1,0 +1,1 @@
+export { DescribeVpcEndpointsCommand } from '@aws-sdk/client-ec2';

@@ -1,0 +1,15 @@
+import type { NetworkInterface } from '@aws-sdk/client-ec2';
+import type { Holder } from '../adapter.ts';
+import { listing } from './describe.ts';
+
+export const vpcs = listing('DescribeVpcs', (page) => page.Vpcs, 1000);
+export const subnets = listing('DescribeSubnets', (page) => page.Subnets, 1000);
+export const groups = listing('DescribeSecurityGroups', (page) => page.SecurityGroups, 1000);
+export const routeTables = listing('DescribeRouteTables', (page) => page.RouteTables, 100);
+export const prefixLists = listing('DescribeManagedPrefixLists', (page) => page.PrefixLists, 100);
+export const interfaces = listing('DescribeNetworkInterfaces', (page) => page.NetworkInterfaces, 1000);
+
+export function interfaceHolder({ NetworkInterfaceId: id = '', Description, Attachment }: NetworkInterface): Holder {
+  const user = Attachment?.InstanceId || Description;
+  return { id, description: `network interface ${id}${user ? ` (${user})` : ''}` };
+}

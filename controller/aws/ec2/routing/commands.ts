@@ -1,0 +1,1 @@
+export { DescribeNatGatewaysCommand } from '@aws-sdk/client-ec2';

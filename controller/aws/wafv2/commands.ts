@@ -1,0 +1,1 @@
+export { ListWebACLsCommand } from '@aws-sdk/client-wafv2';
