@@ -1,7 +1,11 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
+import { renderCommand } from './cli/render.ts';
 import manifest from './package.json' with { type: 'json' };
 
 const program = new Command('ackord').description(manifest.description).version(manifest.version);
+
+// A module in cli/ only declares flags. Its action imports the implementation, so a command loads no other's code.
+program.addCommand(renderCommand());
 
 await program.parseAsync();

@@ -20,8 +20,6 @@ export const ANNOTATION = {
   reconcileAt: 'ackord/reconcile-at',
   /** Written by the controller before each create. */
   createIntent: 'ackord/create-intent',
-  /** Written by the plugin. */
-  derivedWave: 'ackord/derived-wave',
 } as const;
 
 export type DeletionPolicy = 'delete' | 'retain';

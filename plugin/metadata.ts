@@ -1,0 +1,49 @@
+import { likelyMeant, type Report } from '../core/problems.ts';
+import { isFields, show, type Fields, type Path } from '../core/values.ts';
+import type { Manifest } from './manifests.ts';
+
+const FIELDS = `name namespace labels annotations finalizers ownerReferences uid resourceVersion generation selfLink
+  creationTimestamp deletionTimestamp deletionGracePeriodSeconds managedFields generateName`.split(/\s+/);
+
+const LABEL = '[a-z\\d](?:[a-z\\d-]*[a-z\\d])?';
+const NAMES = {
+  name: { pattern: new RegExp(`^${LABEL}(?:\\.${LABEL})*$`), length: 253, allowed: 'digits, - and .' },
+  namespace: { pattern: new RegExp(`^${LABEL}$`), length: 63, allowed: 'digits and -' },
+};
+
+/** The metadata of one of our objects, with every name, label and annotation as the text that was written. */
+export function readMetadata(source: Manifest, report: Report): Fields {
+  const written = source.value.metadata ?? {};
+  if (!isFields(written)) return report.error(['metadata'], `must be a mapping, not ${show(written)}`) ?? {};
+  const textOf = (value: unknown, path: Path): string | undefined =>
+    typeof value === 'string'
+      ? value
+      : (source.textAt(path) ?? report.error(path, `must be text, not ${show(value)}`, 'put it in quotes'));
+
+  const metadata: Fields = {};
+  for (const [key, value] of Object.entries(written)) {
+    const path = ['metadata', key];
+    if (!FIELDS.includes(key)) {
+      const meant = likelyMeant(key, FIELDS);
+      report.error(path, 'is not a known field', meant ? `did you mean ${meant}?` : 'check its indentation');
+    } else if (value === null || value === '') continue;
+    else if (key === 'name' || key === 'namespace') metadata[key] = checkName(key, textOf(value, path), report);
+    else if (key !== 'labels' && key !== 'annotations') metadata[key] = value;
+    else if (!isFields(value)) report.error(path, `must be a mapping, not ${show(value)}`);
+    else {
+      const entries = Object.entries(value).map(([name, item]) => [name, textOf(item ?? '', [...path, name])]);
+      metadata[key] = Object.fromEntries(entries);
+    }
+  }
+  if (!('name' in metadata)) report.error(['metadata', 'name'], 'is required');
+  return metadata;
+}
+
+function checkName(key: keyof typeof NAMES, text: string | undefined, report: Report): string | undefined {
+  const { pattern, length, allowed } = NAMES[key];
+  if (text !== undefined && (text.length > length || !pattern.test(text))) {
+    const fix = `use up to ${length} lower-case letters, ${allowed}`;
+    report.error(['metadata', key], `${show(text)} is not a Kubernetes ${key}`, fix);
+  }
+  return text;
+}

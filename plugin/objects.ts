@@ -1,0 +1,160 @@
+import { observesOnly, readDirectives, type Directives } from '../core/directives.ts';
+import { API_VERSION, groupOf, type Kind, type TaggedSpec } from '../core/kind.ts';
+import { findKind, kinds } from '../core/kinds.ts';
+import { likelyMeant, Report, type Problem as FieldProblem } from '../core/problems.ts';
+import { referencesOf, type ObjectReference } from '../core/references.ts';
+import { readSpec } from '../core/spec.ts';
+import { compact, formatPath, type Fields, type Path } from '../core/values.ts';
+import type { Manifest } from './manifests.ts';
+import { readMetadata } from './metadata.ts';
+import type { Origin, Problem } from './problems.ts';
+import { fieldsAt, stringAt } from './values.ts';
+
+/** What the render knows of an object of one of our kinds. */
+export interface Managed {
+  kind: Kind;
+  /** Canonical. Undefined for an object that has no spec and only observes its resource. */
+  spec: TaggedSpec | undefined;
+  directives: Directives;
+  references: ObjectReference[];
+}
+
+export interface RenderedObject {
+  /** As printed. */
+  manifest: Fields;
+  group: string;
+  kind: string;
+  /** The object's own, or else the application's. It means nothing for a cluster-scoped kind. */
+  namespace: string;
+  name: string;
+  /** The sync wave that Argo CD will give it. */
+  wave: number;
+  /** Where the object starts, or where a path in it was written. */
+  originOf: (path?: Path) => Origin;
+  managed?: Managed;
+}
+
+export interface ObjectOptions {
+  defaultNamespace: string;
+  ackCompatible: boolean;
+}
+
+const OUR_GROUPS = new Set(kinds.map(groupOf));
+const TOP_LEVEL = ['apiVersion', 'kind', 'metadata', 'spec', 'status'];
+
+function groupIn(object: Fields): string {
+  const apiVersion = stringAt(object, 'apiVersion') ?? '';
+  return OUR_GROUPS.has(apiVersion) ? apiVersion : apiVersion.replace(/\/?[^/]*$/, '');
+}
+
+export function isOurs(object: Fields): boolean {
+  return OUR_GROUPS.has(groupIn(object));
+}
+
+export function problemIn(object: RenderedObject, { severity, path, message, fix }: FieldProblem): Problem {
+  const title = `${object.kind} ${object.name}`.trim();
+  return { severity, ...object.originOf(path), object: title, field: formatPath(path), message, fix };
+}
+
+/** Validates and canonicalizes an object of our kinds. Any other is kept as it was read. */
+export function readObject(source: Manifest, options: ObjectOptions, problems: Problem[]): RenderedObject {
+  const report = new Report();
+  const ours = isOurs(source.value);
+  const manifest = ours ? { ...source.value, metadata: readMetadata(source, report) } : source.value;
+  const object: RenderedObject = {
+    manifest,
+    group: groupIn(manifest),
+    kind: stringAt(manifest, 'kind') ?? '',
+    namespace: stringAt(manifest, 'metadata', 'namespace') ?? options.defaultNamespace,
+    name: stringAt(manifest, 'metadata', 'name') ?? '',
+    wave: 0,
+    originOf: source.originOf,
+  };
+  const kind = ours ? kindOf(object, report) : checkForeign(object, report);
+  if (kind) {
+    object.managed = readManaged(kind, object, { ...options, source }, report);
+    const { apiVersion, metadata } = manifest;
+    object.manifest = compact({ apiVersion, kind: kind.name, metadata, spec: object.managed.spec });
+  }
+  for (const problem of report.problems) problems.push(problemIn(object, problem));
+  return object;
+}
+
+function kindOf({ manifest, group, kind: name }: RenderedObject, report: Report): Kind | undefined {
+  const kind = findKind(String(manifest.apiVersion), name);
+  if (kind) return kind;
+  const meant = likelyMeant(
+    name,
+    kinds.map((known) => known.name),
+  );
+  const namesake = kinds.find((known) => known.name === name);
+  if (!namesake) return report.error(['kind'], `is not a kind of ${group}`, meant && `did you mean ${meant}?`);
+  return report.error(['apiVersion'], `does not have this kind`, `write ${groupOf(namesake)}/${API_VERSION}`);
+}
+
+/** A slip in the group would pass one of our objects through unchecked, and have Argo CD prune the real one. */
+function checkForeign({ manifest, kind: name, group }: RenderedObject, report: Report): undefined {
+  if (stringAt(manifest, 'apiVersion') === undefined) return report.error(['apiVersion'], 'is required');
+  const namesake = kinds.find((known) => known.name === name);
+  if (!namesake || !/k8s\.aws/i.test(group) || /^[a-z\d]+\.services\.k8s\.aws$/.test(group)) return undefined;
+  if (!likelyMeant(group, [groupOf(namesake)])) return undefined;
+  return report.error(['apiVersion'], 'is not a known group', `write ${groupOf(namesake)}/${API_VERSION}`);
+}
+
+function readManaged(
+  kind: Kind,
+  { manifest, namespace }: RenderedObject,
+  { source, ackCompatible }: ObjectOptions & { source: Manifest },
+  report: Report,
+): Managed {
+  for (const key of Object.keys(manifest).filter((name) => !TOP_LEVEL.includes(name))) {
+    const meant = likelyMeant(key, TOP_LEVEL);
+    const fix = Object.hasOwn(kind.spec.fields, key) ? 'indent it under spec' : meant && `did you mean ${meant}?`;
+    report.error([key], 'is not a known field', fix);
+  }
+  const annotations = fieldsAt(manifest, 'metadata', 'annotations') as Record<string, string>;
+  const { directives, problems } = readDirectives(kind, annotations);
+  const { spec, additions, ...reading } = observesOnly(directives, manifest.spec)
+    ? { spec: undefined, additions: [], problems: [] }
+    : readSpec(kind, manifest.spec, { sourceText: source.textAt });
+  for (const problem of [...problems, ...reading.problems]) report.problems.push(problem);
+  if (ackCompatible) refuseAdditions(kind, additions, annotations, report);
+  return { kind, spec, directives, references: spec ? referencesOf(kind, spec, namespace) : [] };
+}
+
+function refuseAdditions(kind: Kind, additions: Path[], annotations: Fields, report: Report): void {
+  const fix = 'do without it, or turn off the ack-compatible parameter';
+  if (kind.spec.addition) report.error(['kind'], 'is not a kind that ACK has', fix);
+  for (const path of additions) report.error(path, 'is not in the API of ACK, which would drop it', fix);
+  for (const key of Object.keys(annotations).filter((name) => name.startsWith('ackord/'))) {
+    report.warn(['metadata', 'annotations', key], 'means nothing to ACK');
+  }
+}
+
+export function identityOf({
+  group,
+  kind,
+  namespace,
+  name,
+}: Pick<RenderedObject, 'group' | 'kind' | 'namespace' | 'name'>): string {
+  return `${group}/${kind}/${namespace}/${name}`;
+}
+
+/** Argo CD keeps the last of two objects with one name. Among our kinds that would silently drop a resource. */
+export function reportDuplicates(objects: readonly RenderedObject[], problems: Problem[]): void {
+  const seen = new Map<string, RenderedObject>();
+  for (const object of objects.filter(({ name }) => name)) {
+    const first = seen.get(identityOf(object));
+    seen.set(identityOf(object), first ?? object);
+    if (!first) continue;
+    const { file, line } = first.originOf();
+    problems.push(
+      problemIn(object, {
+        severity: object.managed ? 'error' : 'warning',
+        path: ['metadata', 'name'],
+        message: `is already declared at ${file}${line ? `:${line}` : ''}`,
+        fix: 'rename or remove one of them',
+      }),
+    );
+  }
+}
