@@ -10,6 +10,14 @@ export const SUBNET = ec2Target('Subnet', 'subnets', 'subnetID');
 export const SECURITY_GROUP = ec2Target('SecurityGroup', 'securitygroups', 'id');
 export const PREFIX_LIST = ec2Target('ManagedPrefixList', 'managedprefixlists', 'id');
 export const ROUTE_TABLE = ec2Target('RouteTable', 'routetables', 'routeTableID');
+export const VPC_ENDPOINT = ec2Target('VPCEndpoint', 'vpcendpoints', 'vpcEndpointID');
+export const PEERING_CONNECTION = ec2Target('VPCPeeringConnection', 'vpcpeeringconnections', 'vpcPeeringConnectionID');
+export const INSTANCE = ec2Target('Instance', 'instances', 'instanceID');
+export const INTERNET_GATEWAY = ec2Target('InternetGateway', 'internetgateways', 'internetGatewayID');
+export const EGRESS_ONLY_GATEWAY = ec2Target('EgressOnlyInternetGateway', 'egressonlyinternetgateways', 'id');
+export const NAT_GATEWAY = ec2Target('NATGateway', 'natgateways', 'natGatewayID');
+export const ELASTIC_IP = ec2Target('ElasticIPAddress', 'elasticipaddresses', 'allocationID');
+export const TRANSIT_GATEWAY = ec2Target('TransitGateway', 'transitgateways', 'transitGatewayID');
 
 /** An AWS id such as `vpc-0a1b2c3d`. */
 export function idField(prefix: string, traits?: s.Traits): s.StringSchema & s.Of<string> {
