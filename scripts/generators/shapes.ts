@@ -1,0 +1,13 @@
+import { shapeFile, type ShapeSource } from './sdk-shapes.ts';
+
+const SOURCES: ShapeSource[] = [
+  {
+    path: 'core/wafv2/shapes.generated.ts',
+    client: '@aws-sdk/client-wafv2',
+    roots: ['CreateWebACLRequest', 'CreateRuleGroupRequest', 'LoggingConfiguration'],
+  },
+];
+
+export function shapeFiles(): Record<string, string> {
+  return Object.fromEntries(SOURCES.map((source) => [source.path, shapeFile(source)]));
+}
