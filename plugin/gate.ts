@@ -1,4 +1,4 @@
-import { digest, type Fields } from '../core/values.ts';
+import { stableJson, type Fields } from '../core/values.ts';
 import { ARGO } from './annotations.ts';
 import type { App } from './app.ts';
 import type { RenderedObject } from './objects.ts';
@@ -39,5 +39,11 @@ function nameOf({ name = '', variables }: App, parameters: Parameters): string {
       .toLowerCase()
       .slice(0, 38)
       .match(/[a-z\d]+/g) ?? [];
-  return ['ackord-gate', ...words, digest([name, source, Object.fromEntries(selection)])].join('-');
+  return ['ackord-gate', ...words, hash(stableJson([name, source, Object.fromEntries(selection)]))].join('-');
+}
+
+/** FNV-1a. Loading `node:crypto` for one short name would slow every render. */
+function hash(text: string): string {
+  const sum = Buffer.from(text).reduce((value, byte) => Math.imul(value ^ byte, 0x01000193), 0x811c9dc5);
+  return (sum >>> 0).toString(16).padStart(8, '0');
 }

@@ -1,20 +1,57 @@
-import { rm } from 'node:fs/promises';
-import { build } from 'esbuild';
+import { chmod, copyFile, readFile, rm, writeFile } from 'node:fs/promises';
+import { setFlagsFromString } from 'node:v8';
+import { Script } from 'node:vm';
+import { build, type BuildOptions } from 'esbuild';
 
-await rm('dist', { recursive: true, force: true });
-await build({
-  entryPoints: ['cli.ts'],
-  outdir: 'dist',
+const common = {
   bundle: true,
-  // Each command is a chunk of its own, so a render never loads the AWS or Kubernetes clients.
-  splitting: true,
-  format: 'esm',
   platform: 'node',
   target: 'node20.19',
   // The AWS SDK's ES modules can be tree-shaken; its CommonJS build cannot.
   mainFields: ['module', 'main'],
-  banner: {
-    js: "import { createRequire as createRequireForBundle } from 'node:module'; const require = createRequireForBundle(import.meta.url);",
-  },
   logLevel: 'warning',
-});
+} satisfies BuildOptions;
+
+async function buildAllCommands(): Promise<void> {
+  await build({
+    ...common,
+    entryPoints: { main: 'cli.ts' },
+    outdir: 'dist',
+    outExtension: { '.js': '.mjs' },
+    // Each command is a chunk of its own, so none loads another's clients.
+    splitting: true,
+    format: 'esm',
+    banner: {
+      js: "import { createRequire as createRequireForBundle } from 'node:module'; const require = createRequireForBundle(import.meta.url);",
+    },
+  });
+}
+
+/** `ackord render` once more, as the function and bytecode that the launcher runs. */
+async function buildRender(): Promise<void> {
+  const contents = `
+    import { Command } from 'commander';
+    import { renderCommand } from './cli/render.ts';
+    new Command('ackord').addCommand(renderCommand()).parseAsync();`;
+  await build({
+    ...common,
+    stdin: { contents, resolveDir: '.' },
+    outfile: 'dist/render.js',
+    format: 'cjs',
+    minifyWhitespace: true,
+    lineLimit: 200,
+    banner: { js: "(function (require) { 'use strict';" },
+    footer: { js: '})' },
+  });
+  setFlagsFromString('--no-lazy');
+  const script = new Script(await readFile('dist/render.js', 'utf8'), { filename: 'render.js' });
+  // The cache is valid only under the flags that it was saved with.
+  setFlagsFromString('--lazy');
+  await writeFile('dist/render.cache', script.createCachedData());
+}
+
+await rm('dist', { recursive: true, force: true });
+await Promise.all([buildAllCommands(), buildRender()]);
+await copyFile('scripts/launcher.cjs', 'dist/cli.js');
+await chmod('dist/cli.js', 0o755);
+await writeFile('dist/package.json', '{ "type": "commonjs" }\n');
