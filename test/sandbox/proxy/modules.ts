@@ -9,10 +9,16 @@ import { tags } from './ec2/tags.ts';
 import { vpcs } from './ec2/vpcs.ts';
 import type { Module } from './model.ts';
 import { quotas } from './quotas.ts';
+import { wafAttachments } from './wafv2/attachments.ts';
+import { wafObjects } from './wafv2/objects.ts';
+import { wafRequestChecks } from './wafv2/requests.ts';
 
 /** A call passes through these from first to last, and reaches moto unless one of them answers it. */
 export const modules: Module[] = [
   quotas,
+  wafRequestChecks,
+  wafObjects,
+  wafAttachments,
   requestChecks,
   kindTreatment,
   tags,

@@ -21,6 +21,8 @@ export const defaultSettings = () => ({
   ruleGroupsPerScope: 100,
   ipSetsPerScope: 100,
   regexPatternSetsPerScope: 10,
+  /** Whether WAF reads back the defaults that AWS documents but is not known to echo. */
+  wafEchoesDefaults: true,
   /** Whether a regional ARN names something that a web ACL can protect. */
   wafResourceExists: (_arn: string): boolean => true,
 });

@@ -4,6 +4,13 @@ import type { Context, Module } from '../model.ts';
 import { amend, existing, prefixOf, select, type Kind } from './kinds.ts';
 import { ipv4Blocks, ipv6Blocks, onlyAttribute, refuseIfHeld, sizedBlock, vpcKind, vpcOf } from './vpcs.ts';
 
+// moto prints a Python dictionary for this state.
+const withState = (association: any, State: string) => ({ ...association, Ipv6CidrBlockState: { State } });
+const inState = (output: any, state: string) => ({
+  ...output,
+  Ipv6CidrBlockAssociation: withState(output.Ipv6CidrBlockAssociation, state),
+});
+
 export const subnetKind: Kind = {
   resourceType: 'subnet',
   idPrefix: 'subnet',
@@ -27,6 +34,9 @@ export const subnetKind: Kind = {
   correct: (subnet) => ({
     ...subnet,
     State: 'available',
+    Ipv6CidrBlockAssociationSet: (subnet.Ipv6CidrBlockAssociationSet ?? []).map((each) =>
+      withState(each, 'associated'),
+    ),
     EnableDns64: false,
     Ipv6Native: false,
     MapCustomerOwnedIpOnLaunch: false,
@@ -99,8 +109,11 @@ export const subnets: Module = {
     async AssociateSubnetCidrBlock(input, context, next) {
       const subnet = await existing(context, subnetKind, input.SubnetId);
       if (ipv6Blocks(subnet).length > 0) fail('CidrLimitExceeded', 'A subnet can have only one IPv6 CIDR block');
-      return next({ ...input, Ipv6CidrBlock: await freeIpv6Block(context, subnet.VpcId, input.Ipv6CidrBlock) });
+      const Ipv6CidrBlock = await freeIpv6Block(context, subnet.VpcId, input.Ipv6CidrBlock);
+      return inState(await next({ ...input, Ipv6CidrBlock }), 'associating');
     },
+
+    DisassociateSubnetCidrBlock: async (input, _context, next) => inState(await next(input), 'disassociating'),
 
     async ModifySubnetAttribute(input, context, next) {
       const { SubnetId, CustomerOwnedIpv4Pool, ...attributes } = input;
