@@ -35,6 +35,6 @@ function evidence(name: string, { controllers, proxy }: Sandbox): string {
     `Controller ${index + 1}, last lines:`,
     ...(output.stdout + output.stderr).trimEnd().split('\n').slice(-25),
   ]);
-  const writes = proxy.writes().map(({ action }) => action);
+  const writes = proxy.writes().map(({ operation, outcome, error }) => `${operation}:${error ?? outcome}`);
   return [`--- ${name}`, ...logs, `Last AWS writes: ${writes.slice(-30).join(' ')}`].join('\n');
 }

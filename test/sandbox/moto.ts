@@ -10,7 +10,6 @@ export const REGION = 'us-east-1';
 export interface Credentials {
   accessKeyId: string;
   secretAccessKey: string;
-  sessionToken?: string;
 }
 const DUMMY_CREDENTIALS: Credentials = { accessKeyId: 'sandbox', secretAccessKey: 'sandbox' };
 
@@ -33,19 +32,10 @@ export async function startMoto() {
   return { url, stop: moto.kill };
 }
 
-/** An empty account. moto keeps separate state for the account of an assumed role. */
-export async function createAccount(motoUrl: string) {
+/** An empty account. The proxy reads an access key of twelve digits as an account id. */
+export function newAccount() {
   const id = String(randomInt(200_000_000_000, 999_999_999_999));
-  const { Credentials: keys } = await awsClients(motoUrl).sts.assumeRole({
-    RoleArn: `arn:aws:iam::${id}:role/sandbox`,
-    RoleSessionName: 'sandbox',
-  });
-  const credentials: Credentials = {
-    accessKeyId: keys!.AccessKeyId!,
-    secretAccessKey: keys!.SecretAccessKey!,
-    sessionToken: keys!.SessionToken!,
-  };
-  return { id, credentials };
+  return { id, credentials: { ...DUMMY_CREDENTIALS, accessKeyId: id } };
 }
 
 export function awsClients(endpoint: string, credentials = DUMMY_CREDENTIALS, region = REGION) {
@@ -60,7 +50,6 @@ export function awsEnvironment(endpoint: string, credentials = DUMMY_CREDENTIALS
     AWS_REGION: REGION,
     AWS_ACCESS_KEY_ID: credentials.accessKeyId,
     AWS_SECRET_ACCESS_KEY: credentials.secretAccessKey,
-    AWS_SESSION_TOKEN: credentials.sessionToken,
     AWS_EC2_METADATA_DISABLED: 'true',
   };
 }

@@ -5,7 +5,7 @@ import { startCluster, type Cluster, type ClusterOptions } from './cluster.ts';
 import { kubeconfigText, type KubeAccess } from './kube-client.ts';
 import { startKubeTap } from './kube-tap.ts';
 import { Kube } from './kube.ts';
-import { awsClients, awsEnvironment, createAccount, startMoto } from './moto.ts';
+import { awsClients, awsEnvironment, newAccount, startMoto } from './moto.ts';
 import { temporaryDirectory, type ProgramOptions } from './process.ts';
 import { startProxy } from './proxy/proxy.ts';
 
@@ -44,7 +44,7 @@ export async function startSandbox({ plain = false, ownCluster, servers, ...opti
   const kube = new Kube(cluster?.access ?? servers!.kube, namespace);
   await kube.apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } });
 
-  const account = await createAccount(motoUrl);
+  const account = newAccount();
   const proxy = await startProxy({ upstream: motoUrl, plain });
   const kubeTap = await startKubeTap(kube.access);
   const scratch = temporaryDirectory();
@@ -102,8 +102,8 @@ export async function startSandbox({ plain = false, ownCluster, servers, ...opti
     async close(): Promise<void> {
       await Promise.all(controllers.map((controller) => controller.kill()));
       kubeTap.close();
-      await Promise.all([proxy.close(), cluster?.stop(), moto?.stop()]);
       scratch.remove();
+      await proxy.close().finally(() => Promise.all([cluster?.stop(), moto?.stop()]));
     },
   };
 }
