@@ -89,7 +89,9 @@ export function finished(context: Context, kind: Kind, item: any) {
   const passing = context.state(transitions).current(id, context.now())?.value;
   const corrected = kind.correct?.(item, context) ?? item;
   if (!tags && !amended && !passing) return corrected;
-  return { ...corrected, ...amended, ...passing, ...(tags && { [kind.tags ?? 'Tags']: tags }) };
+  const result = Object.assign({}, corrected, amended, passing);
+  if (tags) result[kind.tags ?? 'Tags'] = tags;
+  return result;
 }
 
 interface Selection {
@@ -101,9 +103,13 @@ interface Selection {
 /** The items that this caller sees, by id. Pass `context.at()` for the truth. */
 export async function select(context: Context, kind: Kind, { ids, filters, matches }: Selection = {}) {
   const loaded = await (kind.load ? kind.load(context, ids, filters) : loadFromMoto(context, kind, ids));
-  const items = new Map<string, any>(loaded.map((item) => [item[kind.id], finished(context, kind, item)]));
   const named = ids && new Set(ids);
   const wanted = (id, item) => (named?.has(id) ?? prefixOf(id) === kind.idPrefix) && (matches?.(item) ?? true);
+  const items = new Map<string, any>();
+  for (const each of loaded) {
+    const item = finished(context, kind, each);
+    if (wanted(item[kind.id], item)) items.set(item[kind.id], item);
+  }
   return asSeen(context, items, wanted);
 }
 

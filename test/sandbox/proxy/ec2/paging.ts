@@ -2,7 +2,7 @@ import { fail } from '../errors.ts';
 import type { Context } from '../model.ts';
 
 const cursors = () => new Map<string, any[]>();
-const cursorsKept = 500;
+const cursorsKept = 64;
 
 /**
  * One page of a listing. The first call fixes the listing, and its tokens walk through that, so a page costs
@@ -20,6 +20,8 @@ export async function page(context: Context, input: any, list: () => any, [least
   const end = Number(offset) + Math.min(MaxResults ?? Infinity, context.settings.pageSize);
   const items = all.slice(Number(offset), end);
   if (end >= all.length) return { items };
+  // Inserted anew, so that the listing longest unused is the one forgotten.
+  open.delete(cursor);
   open.set(cursor, all);
   if (open.size > cursorsKept) open.delete(open.keys().next().value);
   return { items, NextToken: `${cursor}:${end}` };
