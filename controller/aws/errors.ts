@@ -20,7 +20,7 @@ const FAILURES: [RegExp, Failure][] = [
   [/Limits?Exceeded|MaxEntriesExceeded|QuotaExceeded/, 'quota'],
   [/NotFound|NonexistentItem|^NoSuch/, 'not-found'],
   [/Duplicate|\.Conflict$|AlreadyExists|AlreadyAssociated/, 'duplicate'],
-  [/DependencyViolation|InUse|AssociatedItem/, 'in-use'],
+  [/DependencyViolation|InUse|AssociatedItem|^ExistingVpcEndpointConnections$/, 'in-use'],
   [/OptimisticLock|VersionMismatch|^Concurrent|^IdempotentParameterMismatch$/, 'concurrent'],
   [/^Incorrect\w*State$|^InvalidState|UnavailableEntity|ServiceLinkedRoleError|^WAFTagOperationExc/, 'not-ready'],
   [/^Insufficient\w*Capacity/, 'not-ready'],

@@ -49,7 +49,7 @@ export function sdkTransport(scope: Pick<Scope, 'region' | 'roleArn' | 'endpoint
     const Command = COMMANDS[service][`${operation}Command`];
     if (!Command) throw new TypeError(`${service}:${operation} is not among the bundled commands`);
     const target = service === 'sts' ? (options.identityEndpoint ?? endpoint) : endpoint;
-    const client = (clients[service] ??= new CLIENTS[service]({ ...config, endpoint: target }));
+    const client: Client = (clients[service] ??= new CLIENTS[service]({ ...config, endpoint: target }));
     return client.send(new Command(input as never) as never);
   };
 }

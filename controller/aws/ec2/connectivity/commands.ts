@@ -1,1 +1,20 @@
-export { DescribeVpcEndpointsCommand } from '@aws-sdk/client-ec2';
+export {
+  AcceptVpcPeeringConnectionCommand,
+  CreateFlowLogsCommand,
+  CreateVpcEndpointCommand,
+  CreateVpcEndpointServiceConfigurationCommand,
+  CreateVpcPeeringConnectionCommand,
+  DeleteFlowLogsCommand,
+  DeleteVpcEndpointsCommand,
+  DeleteVpcEndpointServiceConfigurationsCommand,
+  DeleteVpcPeeringConnectionCommand,
+  DescribeFlowLogsCommand,
+  DescribeVpcEndpointsCommand,
+  DescribeVpcEndpointServiceConfigurationsCommand,
+  DescribeVpcEndpointServicePermissionsCommand,
+  DescribeVpcPeeringConnectionsCommand,
+  ModifyVpcEndpointCommand,
+  ModifyVpcEndpointServiceConfigurationCommand,
+  ModifyVpcEndpointServicePermissionsCommand,
+  ModifyVpcPeeringConnectionOptionsCommand,
+} from '@aws-sdk/client-ec2';

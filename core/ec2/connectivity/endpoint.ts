@@ -1,0 +1,207 @@
+import type {
+  CreateVpcEndpointResult,
+  DnsOptionsSpecification,
+  DnsRecordIpType,
+  VpcEndpoint,
+} from '@aws-sdk/client-ec2';
+import type { Live } from '../../kind.ts';
+import { fixedFieldChanged } from '../../plan/fixed.ts';
+import type { PlanItem } from '../../plan/plan.ts';
+import type { Report } from '../../problems.ts';
+import * as s from '../../schema/schema.ts';
+import { tagsField } from '../../tags.ts';
+import { lastGroupRemoved } from '../attached-groups.ts';
+import { ec2Step, tagSpecifications } from '../calls.ts';
+import { ec2Kind, phaseIn } from '../declare.ts';
+import { difference, setOrAbsent } from '../difference.ts';
+import { edit, modification, type Edit } from '../edits.ts';
+import {
+  ec2Target,
+  idField,
+  inVpc,
+  ROUTE_TABLE,
+  SECURITY_GROUP,
+  statusColumn,
+  SUBNET,
+  VPC_ENDPOINT,
+} from '../fields.ts';
+import { meaningOf, policyField } from './policy.ts';
+
+const SERVICE_NAME = ec2Target('VPCEndpointServiceConfiguration', 'vpcendpointserviceconfigurations', 'serviceName');
+
+const endpointSpec = s.object({
+  ...inVpc,
+  serviceName: s.string({ minLength: 1, description: 'Fixed.' }),
+  serviceRef: s.reference(SERVICE_NAME, 'serviceName', { description: 'Fixed.' }),
+  serviceRegion: s.string({ description: 'Fixed.' }),
+  serviceNetworkARN: s.string({ description: 'Fixed.' }),
+  vpcEndpointType: s.oneOf(['Gateway', 'Interface', 'GatewayLoadBalancer', 'Resource', 'ServiceNetwork'], {
+    description: 'Default Gateway. Fixed.',
+  }),
+  // A route table may route to this endpoint, and a subnet may use that table.
+  routeTableIDs: s.set(idField('rtb')),
+  routeTableRefs: s.set(s.reference(ROUTE_TABLE, 'routeTableIDs', { needs: 'id' })),
+  subnetIDs: s.set(idField('subnet')),
+  subnetRefs: s.set(s.reference(SUBNET, 'subnetIDs', { needs: 'id' })),
+  securityGroupIDs: s.set(idField('sg'), { description: "With none, AWS attaches the VPC's default group." }),
+  securityGroupRefs: s.set(s.reference(SECURITY_GROUP, 'securityGroupIDs')),
+  ipAddressType: s.oneOf(['ipv4', 'dualstack', 'ipv6']),
+  privateDNSEnabled: s.boolean(),
+  dnsOptions: s.object({
+    dnsRecordIPType: s.oneOf(['ipv4', 'dualstack', 'ipv6', 'service-defined']),
+    privateDNSPreference: s.string({ description: 'Fixed.' }),
+    privateDNSSpecifiedDomains: s.set(s.string(), { description: 'Fixed.' }),
+  }),
+  policyDocument: policyField,
+  tags: tagsField,
+});
+
+export type EndpointSpec = s.Infer<typeof endpointSpec>;
+
+const STATES = {
+  ready: ['Available', 'Partial'],
+  failed: ['Rejected', 'Failed', 'Expired'],
+  deleting: ['Deleting'],
+  gone: ['Deleted'],
+};
+
+function checkEndpoint(spec: EndpointSpec, report: Report): EndpointSpec {
+  if (!spec.serviceName && !spec.serviceRef && !spec.serviceNetworkARN) {
+    report.error(['spec', 'serviceName'], 'is required unless serviceRef or serviceNetworkARN is set');
+  }
+  const type = spec.vpcEndpointType ?? 'Gateway';
+  const foreign =
+    type === 'Gateway'
+      ? (['subnetIDs', 'subnetRefs', 'securityGroupIDs', 'securityGroupRefs'] as const)
+      : (['routeTableIDs', 'routeTableRefs'] as const);
+  for (const field of foreign.filter((name) => spec[name])) {
+    report.error(['spec', field], `does not apply to an endpoint of type ${type}`, 'remove it or set vpcEndpointType');
+  }
+  return spec;
+}
+
+/** One call for all, so that a swap leaves no gap, and because AWS allows this call only once in three seconds. */
+function updateEndpoint(spec: EndpointSpec, { id, spec: actual, raw }: Live<EndpointSpec, VpcEndpoint>): PlanItem[] {
+  const tables = difference('routeTableIDs', spec.routeTableIDs, actual.routeTableIDs);
+  const subnets = difference('subnetIDs', spec.subnetIDs, actual.subnetIDs);
+  const wantedGroups = setOrAbsent(spec.securityGroupIDs) ?? actual.securityGroupIDs;
+  const groups = difference('securityGroupIDs', wantedGroups, actual.securityGroupIDs);
+  const addresses = edit('ipAddressType', spec.ipAddressType, actual.ipAddressType ?? 'ipv4');
+  const privateDns = edit('privateDNSEnabled', spec.privateDNSEnabled, actual.privateDNSEnabled ?? false);
+  const records = recordEdit(spec, actual);
+  const wantedPolicy = spec.policyDocument === undefined ? undefined : meaningOf(spec.policyDocument);
+  const policy = edit('policyDocument', wantedPolicy, meaningOf(actual.policyDocument));
+  if (records.value && actual.vpcEndpointType === 'ServiceNetwork') {
+    return records.changes.map((change) => fixedFieldChanged(change.field, change.wanted, change.actual));
+  }
+  const input = {
+    VpcEndpointId: id,
+    AddRouteTableIds: tables.added,
+    RemoveRouteTableIds: tables.removed,
+    AddSubnetIds: subnets.added,
+    RemoveSubnetIds: subnets.removed,
+    AddSecurityGroupIds: groups.added,
+    RemoveSecurityGroupIds: groups.removed,
+    IpAddressType: addresses.value,
+    PrivateDnsEnabled: privateDns.value,
+    DnsOptions: records.value && { DnsRecordIpType: records.value, ...inboundOnly(raw) },
+    ...(policy.value && (spec.policyDocument ? { PolicyDocument: spec.policyDocument } : { ResetPolicy: true })),
+  };
+  const edits = [tables, subnets, groups, addresses, privateDns, records, policy];
+  return [
+    ...modification('ModifyVpcEndpoint', input, edits, { settles: true }),
+    ...(spec.securityGroupIDs?.length === 0 ? lastGroupRemoved(actual.securityGroupIDs, raw?.Groups) : []),
+  ];
+}
+
+function recordEdit(spec: EndpointSpec, actual: EndpointSpec): Edit<DnsRecordIpType> {
+  return edit('dnsOptions.dnsRecordIPType', spec.dnsOptions?.dnsRecordIPType, actual.dnsOptions?.dnsRecordIPType);
+}
+
+/** An option that the spec does not model, and that AWS could reset if the call left it out. */
+function inboundOnly(raw: VpcEndpoint | undefined): DnsOptionsSpecification {
+  return { PrivateDnsOnlyForInboundResolverEndpoint: raw?.DnsOptions?.PrivateDnsOnlyForInboundResolverEndpoint };
+}
+
+export const vpcEndpoint = ec2Kind<EndpointSpec, VpcEndpoint>({
+  target: VPC_ENDPOINT,
+  description: 'A private connection from a VPC to a service.',
+  spec: endpointSpec,
+  status: s.object({
+    vpcEndpointID: s.string(),
+    state: s.string(),
+    ownerID: s.string(),
+    creationTimestamp: s.string({ format: 'date-time' }),
+    requesterManaged: s.boolean(),
+    // The regional name comes first, and users pick it by position.
+    dnsEntries: s.list(s.object({ dnsName: s.string(), hostedZoneID: s.string() })),
+    groups: s.set(s.object({ groupID: s.string(), groupName: s.string() })),
+    networkInterfaceIDs: s.set(s.string()),
+    lastError: s.object({ code: s.string(), message: s.string() }),
+  }),
+  columns: [statusColumn('ID', 'vpcEndpointID'), statusColumn('state', 'state')],
+  progressDeadlineMs: 20 * 60_000,
+
+  canonicalize: checkEndpoint,
+  defaults: () => ({ vpcEndpointType: 'Gateway' }),
+  resets: { policyDocument: '', privateDNSEnabled: false, ipAddressType: 'ipv4', securityGroupIDs: [] },
+  fixed: [
+    'vpcID',
+    'serviceName',
+    'serviceRegion',
+    'serviceNetworkARN',
+    'vpcEndpointType',
+    'dnsOptions.privateDNSPreference',
+    'dnsOptions.privateDNSSpecifiedDomains',
+  ],
+
+  see: (raw) => ({
+    id: raw.VpcEndpointId,
+    phase: phaseIn(STATES, raw.State),
+    notice: raw.FailureReason || raw.LastError?.Message || noticeOf(raw.State),
+    spec: {
+      serviceName: raw.ServiceName || undefined,
+      policyDocument: raw.PolicyDocument || undefined,
+      securityGroupIDs: setOrAbsent(raw.Groups?.map((group) => group.GroupId)),
+    },
+  }),
+  create(spec, { tags, clientToken }) {
+    const { dnsOptions } = spec;
+    const input = {
+      VpcId: spec.vpcID,
+      VpcEndpointType: spec.vpcEndpointType ?? 'Gateway',
+      ServiceName: spec.serviceName,
+      ServiceRegion: spec.serviceRegion,
+      ServiceNetworkArn: spec.serviceNetworkARN,
+      RouteTableIds: spec.routeTableIDs,
+      SubnetIds: spec.subnetIDs,
+      SecurityGroupIds: spec.securityGroupIDs,
+      IpAddressType: spec.ipAddressType,
+      PrivateDnsEnabled: spec.privateDNSEnabled,
+      DnsOptions: dnsOptions && {
+        DnsRecordIpType: dnsOptions.dnsRecordIPType,
+        PrivateDnsPreference: dnsOptions.privateDNSPreference,
+        PrivateDnsSpecifiedDomains: dnsOptions.privateDNSSpecifiedDomains,
+      },
+      PolicyDocument: spec.policyDocument,
+      ClientToken: clientToken,
+      TagSpecifications: tagSpecifications('vpc-endpoint', tags),
+    };
+    const description = `create an endpoint for ${spec.serviceName ?? spec.serviceNetworkARN}`;
+    return {
+      step: ec2Step('CreateVpcEndpoint', input, { description }),
+      repeatable: true,
+      identify: (output: CreateVpcEndpointResult) => ({ id: output.VpcEndpoint?.VpcEndpointId }),
+      initial: spec,
+    };
+  },
+  update: updateEndpoint,
+  remove: ({ id }) => [
+    ec2Step('DeleteVpcEndpoints', { VpcEndpointIds: [id] }, { description: `delete endpoint ${id}` }),
+  ],
+});
+
+function noticeOf(state = ''): string | undefined {
+  if (/^available$/i.test(state)) return undefined;
+  return /^pendingAcceptance$/i.test(state) ? "the service's owner has yet to accept it" : `its state is ${state}`;
+}
