@@ -1,5 +1,5 @@
 import type { PlanContext } from './plan/context.ts';
-import type { PlanItem, Service, Step } from './plan/plan.ts';
+import type { Block, PlanItem, Service, Step } from './plan/plan.ts';
 import type { Report } from './problems.ts';
 import type { ObjectSchema, Of } from './schema/schema.ts';
 import type { Fields } from './values.ts';
@@ -39,6 +39,8 @@ export interface Creation<Spec> {
   identify(output: object): { id: string | undefined; arn?: string };
   /** The resource right after the call, from which a preview plans the follow-up calls. */
   initial: Spec;
+  /** Why the call must not be sent. */
+  block?: Block;
 }
 
 export interface DeleteContext {
@@ -66,6 +68,8 @@ export interface Kind<Spec extends TaggedSpec = TaggedSpec, Raw = unknown> {
   defaults?(spec: Spec): Partial<Spec>;
   /** What an unset field means once a spec has set it. Until then AWS's value is left alone. */
   resets?: Partial<Spec>;
+  /** What the spec attaches, where others attach things too. The ledger keeps them, so that only ours are detached. */
+  attachments?(spec: Spec): string[] | undefined;
   /** Dotted paths that AWS cannot change. One that is set must match what `observe` gives. */
   fixed: readonly string[];
   /** Dotted paths that AWS can neither change nor read back. They must keep their first value. */

@@ -14,6 +14,7 @@ export const SEVERITY_OF = {
   Provisioning: 'waiting',
   AwaitingCreateOutcome: 'waiting',
   AwaitingConsistency: 'waiting',
+  AwaitingTakeover: 'waiting',
   Throttled: 'waiting',
   AwsUnavailable: 'waiting',
   ConcurrentChange: 'waiting',

@@ -16,7 +16,12 @@ export const conditionsField = s.list(
 
 const memory = s.object(
   {
-    ledger: s.object({ tags: s.list(s.string()), fields: s.list(s.string()), createdWith: s.map(s.string()) }),
+    ledger: s.object({
+      tags: s.list(s.string()),
+      fields: s.list(s.string()),
+      attachments: s.list(s.string()),
+      createdWith: s.map(s.string()),
+    }),
     adopted: s.boolean({ description: 'The resource existed before the object.' }),
     waitingSince: s.string({ format: 'date-time', description: 'When the progress deadline began to count.' }),
     missingSince: s.string({ format: 'date-time', description: 'When AWS first stopped listing the resource.' }),

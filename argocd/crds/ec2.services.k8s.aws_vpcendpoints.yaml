@@ -261,6 +261,10 @@ spec:
                           type: array
                           items:
                             type: string
+                        attachments:
+                          type: array
+                          items:
+                            type: string
                         createdWith:
                           type: object
                           additionalProperties:

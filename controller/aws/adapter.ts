@@ -1,5 +1,6 @@
 import type { Kind, Live, TaggedSpec } from '../../core/kind.ts';
 import type { Facts } from '../../core/plan/context.ts';
+import type { Ledger } from '../../core/plan/ledger.ts';
 import type { Step } from '../../core/plan/plan.ts';
 import type { BeforeSend, Gateway } from './gateway.ts';
 
@@ -14,6 +15,8 @@ export interface Locator {
 export interface ReadRequest<Spec> {
   /** The wanted spec, so that optional reads are made only when it needs them. Absent when importing or deleting. */
   spec?: Spec;
+  /** What earlier specs set, which may have to be undone. Given when deleting too; absent when importing. */
+  ledger?: Ledger;
   /** A `sweep` only asks whether anything differs, and may use cheaper reads. Writes follow only a `full` read. */
   depth: 'sweep' | 'full';
 }

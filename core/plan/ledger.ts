@@ -7,6 +7,8 @@ export interface Ledger {
   tags?: string[];
   /** Those of the kind's `resets` fields that a spec set. */
   fields?: string[];
+  /** The kind's `attachments` that a spec listed. */
+  attachments?: string[];
   /** A digest of each `createOnly` field, as first seen. */
   createdWith?: Record<string, string>;
 }
@@ -17,6 +19,7 @@ export function ledgerOf<Spec extends TaggedSpec>(kind: Kind<Spec>, spec: Spec):
   return compact({
     tags: merged(spec.tags?.map((tag) => tag.key)),
     fields: merged(Object.keys(kind.resets ?? {}).filter((field) => valueAt(spec, field) !== undefined)),
+    attachments: merged(kind.attachments?.(spec)),
     createdWith: createOnly && Object.fromEntries(createOnly),
   });
 }
@@ -26,6 +29,7 @@ export function ledgerBetween(earlier: Ledger, later: Ledger): Ledger {
   return compact({
     tags: merged(earlier.tags, later.tags),
     fields: merged(earlier.fields, later.fields),
+    attachments: merged(earlier.attachments, later.attachments),
     createdWith: later.createdWith && { ...later.createdWith, ...earlier.createdWith },
   });
 }

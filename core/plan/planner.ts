@@ -18,12 +18,12 @@ export function planCreate<Spec extends TaggedSpec>(
   spec: Spec,
   context: PlanContext,
   clientToken: string,
-): Creation<Spec> & { block?: Block } {
+): Creation<Spec> {
   const creation = kind.create(spec, { ...context, clientToken, tags: initialTags(spec, context) });
   const { step } = creation;
   const unresolved = kind.plansAroundUnresolved ? undefined : [...context.unresolved.values()][0];
   const usesWholeInput = { ...step, changes: [{ field: 'spec', wanted: step.input }] };
-  return { ...creation, block: unresolved ?? unusableReference(usesWholeInput, context) };
+  return { ...creation, block: unresolved ?? unusableReference(usesWholeInput, context) ?? creation.block };
 }
 
 /** What takes an existing resource to the spec, which has its references resolved. */
