@@ -38,7 +38,7 @@ export function assignWaves<Node extends WaveNode>(nodes: readonly Node[]): Map<
     const needed = highest([...group.needs].map((target) => target.wave));
     // Sharing wave -1 with a target is better than joining the workloads in wave 0.
     const wanted = Math.max(highest(group.members.map((node) => node.earliest)), needed === -1 ? -1 : needed + 1);
-    group.wave = group.fixed ?? Math.max(Math.min(wanted, group.latest), needed);
+    group.wave = Math.max(group.fixed ?? Math.min(wanted, group.latest), needed);
     for (const node of group.members) waves.set(node as Node, node.fixed ?? group.wave);
   }
   return waves;

@@ -16,6 +16,8 @@ const WORDS = new Map<string, ScalarValue>(
 );
 
 const NUMBER_LIKE = /^[-+.\d][-+.\w]*$/;
+/** After a leading dot, and only there, an underscore must stand between digits. */
+const STRAY_UNDERSCORE = /^(?=\.).*(\D_|_\D|_$)/;
 const SMALL_DECIMAL = /^[1-9]\d{0,14}$/;
 const INTEGER = /^([-+]?)(0x[\da-f]+|0b[01]+|0o?[0-7]+|0|[1-9]\d*)$/i;
 const FLOAT = /^[-+]?(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?$/i;
@@ -24,7 +26,7 @@ const FLOAT = /^[-+]?(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?$/i;
 export function readPlain(text: string): ScalarValue {
   const word = WORDS.get(text);
   if (word !== undefined) return word;
-  if (!NUMBER_LIKE.test(text) || text.startsWith('._')) return text;
+  if (!NUMBER_LIKE.test(text) || STRAY_UNDERSCORE.test(text)) return text;
   if (SMALL_DECIMAL.test(text)) return Number(text);
   const digits = text.replaceAll('_', '');
   const integer = readInteger(digits);

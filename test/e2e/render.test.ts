@@ -1,0 +1,113 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import { generateManifests } from '../sandbox/argo/plugin.ts';
+import { CLI, isolatedEnvironment, runCli } from '../sandbox/cli.ts';
+import { test } from '../sandbox/fixture.ts';
+import { parseManifests } from '../sandbox/kube.ts';
+import { cidrs, groups, prefixList, securityGroup, subnet, tcp, toYaml, vpc } from '../sandbox/manifests.ts';
+import { projectPath } from '../sandbox/paths.ts';
+import { runProgram } from '../sandbox/process.ts';
+import { configMap, repositoryOf } from '../sandbox/rendering.ts';
+
+const NETWORK = {
+  'vpc.yaml': toYaml(vpc(), subnet('private')),
+  'groups/web.yaml': toYaml(
+    securityGroup('web', { egressRules: [tcp(5432, groups('db'))] }),
+    securityGroup('db', { ingressRules: [tcp(5432, groups('web'))] }),
+  ),
+};
+
+const wavesOf = (objects: any[]) =>
+  objects.map(({ kind, metadata }) => `${kind} ${metadata.annotations['argocd.argoproj.io/sync-wave'] ?? 'hook'}`);
+
+test('prints the same objects as YAML and as JSON, and its own output unchanged', async ({ onTestFinished }) => {
+  const { path } = repositoryOf(NETWORK, onTestFinished);
+  const yaml = await runCli(['render', '--param', 'recurse=true'], { cwd: path });
+  const json = await runCli(['render', path, '--param', 'recurse=true', '--output', 'json']);
+  expect(yaml).toMatchObject({ code: 0, stderr: '' });
+  expect(JSON.parse(json.stdout).items).toEqual(parseManifests(yaml.stdout));
+  expect(wavesOf(parseManifests(yaml.stdout))).toEqual([
+    'SecurityGroup -99',
+    'SecurityGroup -99',
+    'VPC -100',
+    'Subnet -99',
+    'ConfigMap hook',
+  ]);
+  expect((await runCli(['render', '-'], { input: json.stdout })).stdout).toBe(yaml.stdout);
+});
+
+test('takes parameters and names from Argo CD', async ({ onTestFinished }) => {
+  const { path: directory } = repositoryOf(
+    {
+      'Chart.yaml': 'apiVersion: v2\nname: network\nversion: 1.0.0\n',
+      'templates/vpc.yaml': toYaml(
+        vpc({ cidrBlocks: ['{{ .Values.cidr }}'], tags: [{ key: 'release', value: '{{ .Release.Name }}' }] }),
+      ),
+    },
+    onTestFinished,
+  );
+  const parameters = { 'helm-set': { cidr: '10.9.0.0/16' }, waves: 'false' };
+  const [network, gate] = await generateManifests({ app: 'shop', namespace: 'prod', directory, parameters });
+  expect(network.spec).toEqual({ cidrBlocks: ['10.9.0.0/16'], tags: [{ key: 'release', value: 'shop' }] });
+  expect(network.metadata.annotations).toEqual({ 'argocd.argoproj.io/sync-options': 'PruneLast=true' });
+  expect(gate.metadata.name).toMatch(/^ackord-gate-shop-/);
+});
+
+test.for([
+  [
+    'one of three files is malformed',
+    { 'a.yaml': toYaml(vpc()), 'b.yaml': `${toYaml(subnet('b'))}  - [\n`, 'c.yaml': toYaml(subnet('c')) },
+    [],
+    'b.yaml:3: error',
+  ],
+  ['Helm fails', { 'Chart.yaml': 'name: [' }, [], 'helm template failed'],
+  ['Kustomize fails', { 'kustomization.yaml': 'resources: [absent.yaml]' }, [], 'kustomize build failed'],
+  ['a parameter is unknown', NETWORK, ['--param', 'recursive=true'], 'did you mean recurse?'],
+  ['a file is given for a directory', NETWORK, ['vpc.yaml'], 'ackord render - < vpc.yaml'],
+  ['nothing comes down the pipe', {}, ['-'], '<stdin>: error: is empty'],
+] as const)('exits 1 with empty stdout when %s', async ([, files, args, message], { onTestFinished }) => {
+  const result = await runCli(['render', ...args], { cwd: repositoryOf(files, onTestFinished).path });
+  expect(result).toMatchObject({ code: 1, stdout: '', stderr: expect.stringContaining(message) });
+});
+
+test('keeps warnings out of stdout', async () => {
+  const input = toYaml(securityGroup('web', { ingressRules: [tcp(443, cidrs('10.0.0.7/8'))] }));
+  const { code, stdout, stderr } = await runCli(['render', '-', '--output', 'json'], { input });
+  expect(code).toBe(0);
+  expect(JSON.parse(stdout).items[0].spec.ingressRules).toEqual([tcp(443, cidrs('10.0.0.0/8'))]);
+  expect(stderr).toMatch(/^<stdin>:2: warning: SecurityGroup web: .*host bits/);
+});
+
+test('sends several megabytes through a pipe whole, and stops quietly when the reader leaves', async () => {
+  const objects = Array.from({ length: 400 }, (_, index) => configMap(`map-${index}`, { text: 'é'.repeat(8000) }));
+  const piped = (reader: string) =>
+    runProgram('sh', ['-c', `"$0" "$1" render - --output json | ${reader}`, process.execPath, CLI], {
+      input: toYaml(...objects),
+      env: isolatedEnvironment(),
+    });
+  expect(JSON.parse((await piped('cat')).stdout).items).toEqual(objects);
+  expect(await piped('head -c 1')).toMatchObject({ stdout: '{', stderr: '' });
+});
+
+test('loads no AWS or Kubernetes client', () => {
+  const modules = [
+    ...readFileSync(projectPath('dist/render.js'), 'utf8').matchAll(/node_modules\/((?:@[\w-]+\/)?[\w.-]+)/g),
+  ].map(([, name]) => name);
+  expect(modules).toContain('commander');
+  expect(modules.filter((name) => /^@(aws|smithy|kubernetes)/.test(name))).toEqual([]);
+});
+
+test('prints what the API server accepts, also an object too large for a client-side apply', async ({ sandbox }) => {
+  const entries = Array.from({ length: 1000 }, (_, index) => ({
+    cidr: `10.${index >> 8}.${index & 255}.0/24`,
+    description: 'd'.repeat(250),
+  }));
+  const large = prefixList('large', { maxEntries: 1000, entries });
+  const directory = join(sandbox.scratch.write('app/list.yaml', toYaml(large)), '..');
+  const native = await sandbox.application().syncManifests([large]);
+  expect(native).toMatchObject({ phase: 'Failed', message: expect.stringContaining('Too long') });
+  const rendered = await sandbox.application({ parameters: { gate: 'false' } }).sync(directory);
+  expect(rendered).toMatchObject({ phase: 'Succeeded' });
+  expect((await sandbox.kube.get('ManagedPrefixList/large')).spec.entries).toHaveLength(1000);
+});
