@@ -66,8 +66,8 @@ export interface Kind<Spec extends TaggedSpec = TaggedSpec, Raw = unknown> {
   canonicalize?(spec: Spec, report: Report): Spec;
   /** What an unset field means. */
   defaults?(spec: Spec): Partial<Spec>;
-  /** What an unset field means once a spec has set it. Until then AWS's value is left alone. */
-  resets?: Partial<Spec>;
+  /** What an unset field means once a spec has set it. Until then AWS's value is left alone. Keys may be dotted. */
+  resets?: Partial<Spec> & Record<`${string}.${string}`, unknown>;
   /** What the spec attaches, where others attach things too. The ledger keeps them, so that only ours are detached. */
   attachments?(spec: Spec): string[] | undefined;
   /** Dotted paths that AWS cannot change. One that is set must match what `observe` gives. */
@@ -88,6 +88,9 @@ export interface Kind<Spec extends TaggedSpec = TaggedSpec, Raw = unknown> {
   /** Preparations, then the delete itself. */
   remove(live: Live<Spec, Raw>, context: DeleteContext): Step[];
 
+  /** What AWS needs from another object that no reference names. Waves put it after those that provide the same text. */
+  requires?(spec: Spec): string[];
+  provides?(spec: Spec): string[];
   /** Whether another resource occupies the name or range that this spec needs. */
   collides?(spec: Spec, other: Live<Spec, Raw>): boolean;
   /** `update` is safe to call with stand-ins for unresolved references. Otherwise it waits for them all. */

@@ -9,7 +9,9 @@ import type { Block, Plan, Step } from './plan.ts';
 /** The spec with the meaning of its unset fields filled in. */
 export function withDefaults<Spec extends TaggedSpec>(kind: Kind<Spec>, spec: Spec, context: PlanContext): Spec {
   const resets = Object.entries(kind.resets ?? {}).filter(([field]) => context.ledger.fields?.includes(field));
-  return { ...kind.defaults?.(spec), ...Object.fromEntries(resets), ...compact(spec) };
+  const unset = resets.filter(([field]) => valueAt(spec, field) === undefined);
+  const reset = unset.reduce((filled, [field, value]) => withValueAt(filled, field, value), compact(spec));
+  return { ...kind.defaults?.(spec), ...reset };
 }
 
 /** The call that creates the resource, and what keeps it from being sent. `spec` has its references resolved. */

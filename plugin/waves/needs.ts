@@ -1,3 +1,4 @@
+import { resolveReferences, standInFor } from '../../core/references.ts';
 import { groupedBy, isFields, type Fields } from '../../core/values.ts';
 import { identityOf, type RenderedObject } from '../objects.ts';
 import { fieldsAt, listAt, stringAt } from '../values.ts';
@@ -24,6 +25,8 @@ export function needsAmong(objects: readonly RenderedObject[]): (object: Rendere
   const namespaces = groupedBy(objects.filter(isNamespace), ({ name }) => name);
   const resources = groupedBy(objects.filter(isAckResource), ({ namespace, name }) => `${namespace}/${name}`);
   const grants = objects.filter(grantsRole);
+  const provided = objects.flatMap((object) => linksOf(object, 'provides').map((link) => ({ link, object })));
+  const providers = groupedBy(provided, ({ link }) => link);
 
   const targetsOf = (object: RenderedObject): RenderedObject[] => {
     if (!object.managed) {
@@ -32,10 +35,12 @@ export function needsAmong(objects: readonly RenderedObject[]): (object: Rendere
         return likelyTargets(field, named ?? []);
       });
     }
-    return object.managed.references.flatMap(
+    const referred = object.managed.references.flatMap(
       ({ target: { group, kind }, namespace, name }) =>
         byIdentity.get(identityOf({ group, kind, namespace, name })) ?? [],
     );
+    const required = linksOf(object, 'requires').flatMap((link) => providers.get(link) ?? []);
+    return [...referred, ...required.map((provider) => provider.object)];
   };
 
   return (object) => {
@@ -46,6 +51,11 @@ export function needsAmong(objects: readonly RenderedObject[]): (object: Rendere
     needs.delete(object);
     return [...needs];
   };
+}
+
+function linksOf({ managed, namespace }: RenderedObject, side: 'requires' | 'provides'): string[] {
+  if (!managed?.spec || !managed.kind[side]) return [];
+  return managed.kind[side](resolveReferences(managed.kind, managed.spec, namespace, standInFor));
 }
 
 /** Other ACK controllers write references as we do. A Role that moves forward must take its Policy along. */

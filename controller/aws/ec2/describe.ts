@@ -13,6 +13,9 @@ export function readEc2<Operation extends Ec2Operation>(
   return aws.read({ service: 'ec2', operation, input });
 }
 
+/** The SDK drops a member that a call does not have, and the call would then list everything. */
+const NAME_FILTERS_IN_SINGULAR = new Set(['DescribeNatGateways', 'DescribeFlowLogs']);
+
 /** A call that lists one sort of thing. */
 export interface Listing<Item> {
   operation: string;
@@ -28,7 +31,8 @@ export function listing<Operation extends Ec2Operation, Item>(
 ): Listing<Item> {
   return {
     operation,
-    async all(aws, input) {
+    async all(aws, { Filters, ...rest }: { Filters?: Filter[] } = {}) {
+      const input = { ...rest, [NAME_FILTERS_IN_SINGULAR.has(operation) ? 'Filter' : 'Filters']: Filters };
       const items: Item[] = [];
       let NextToken: string | undefined;
       do {

@@ -7,6 +7,7 @@ export const subnets = listing('DescribeSubnets', (page) => page.Subnets, 1000);
 export const groups = listing('DescribeSecurityGroups', (page) => page.SecurityGroups, 1000);
 export const routeTables = listing('DescribeRouteTables', (page) => page.RouteTables, 100);
 export const prefixLists = listing('DescribeManagedPrefixLists', (page) => page.PrefixLists, 100);
+export const natGateways = listing('DescribeNatGateways', (page) => page.NatGateways, 1000);
 export const interfaces = listing('DescribeNetworkInterfaces', (page) => page.NetworkInterfaces, 1000);
 
 export function interfaceHolder({ NetworkInterfaceId: id = '', Description, Attachment }: NetworkInterface): Holder {

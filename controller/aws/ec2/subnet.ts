@@ -3,7 +3,9 @@ import type { RawSubnet } from '../../../core/ec2/subnet/observe.ts';
 import type { SubnetSpec } from '../../../core/ec2/subnet/schema.ts';
 import type { Adapter } from '../adapter.ts';
 import { described, lookup } from './describe.ts';
-import { interfaceHolder, interfaces, routeTables, subnets } from './listings.ts';
+import { interfaceHolders } from './interface-holders.ts';
+import { interfaces, routeTables, subnets } from './listings.ts';
+import { associationIn } from './routing/holders.ts';
 
 const subnetsIn = lookup(subnets, 'vpc-id', (raw) => raw.VpcId);
 const interfacesIn = lookup(interfaces, 'subnet-id', (raw) => raw.SubnetId);
@@ -17,14 +19,9 @@ export const subnetAdapter: Adapter<SubnetSpec, RawSubnet> = {
   rivals: (aws, spec) => subnetsIn(aws, spec.vpcID ?? ''),
 
   async complete(aws, raw) {
-    const tables = await tablesOf(aws, raw.SubnetId ?? '');
-    const routeTableAssociation = tables
-      .flatMap((table) => table.Associations ?? [])
-      .find(
-        ({ SubnetId, AssociationState }) => SubnetId === raw.SubnetId && !AssociationState?.State?.startsWith('dis'),
-      );
-    return { ...raw, routeTableAssociation };
+    const id = raw.SubnetId ?? '';
+    return { ...raw, routeTableAssociation: associationIn(await tablesOf(aws, id), id) };
   },
 
-  holders: async (aws, { id }) => (await interfacesIn(aws, id)).map(interfaceHolder),
+  holders: async (aws, { id }) => interfaceHolders(aws, await interfacesIn(aws, id)),
 };

@@ -23,6 +23,11 @@ export function canonicalProtocol(text: string): string {
   return NAMES.get(plain) ?? plain;
 }
 
+/** The number of a protocol in canonical spelling, as network ACLs take it. */
+export function protocolNumber(protocol: string): string {
+  return [...NAMES].find(([number, name]) => name === protocol && number !== 'all')?.[0] ?? protocol;
+}
+
 export const protocolField = string({
   description: 'tcp, udp, icmp, icmpv6, a protocol number, or "-1" for all.',
   normalize(text, path, report) {

@@ -1,5 +1,6 @@
 import { KNOWN_LATER, type Step } from '../../plan/plan.ts';
 import { ec2Step, setting } from '../calls.ts';
+import { routeTableSteps } from '../table-association.ts';
 import { ipv6BlockOf, type LiveSubnet } from './observe.ts';
 import type { SubnetSpec } from './schema.ts';
 
@@ -14,7 +15,7 @@ const SWITCHES = {
 export function updateSubnet(spec: SubnetSpec, live: LiveSubnet): Step[] {
   // Several switches need an IPv6 block, so they go off before it leaves and on after it comes.
   return [
-    ...routeTableSteps(spec, live),
+    ...routeTableSteps(spec.routeTables?.[0], live, 'SubnetId').map((step) => ({ ...step, lane: 'route-table' })),
     ...switchSteps(spec, live, false),
     ...ipv6Steps(spec, live),
     ...switchSteps(spec, live, true),
@@ -70,19 +71,4 @@ function ipv6Steps({ ipv6CIDRBlock: wanted }: SubnetSpec, live: LiveSubnet): Ste
     { description: `add block ${wanted}`, changes: [{ field: 'ipv6CIDRBlock', wanted }], settles: true },
   );
   return [...(actual ? [release] : []), ...(wanted ? [associate] : [])];
-}
-
-function routeTableSteps(spec: SubnetSpec, live: LiveSubnet): Step[] {
-  const RouteTableId = spec.routeTables?.[0];
-  const actual = live.spec.routeTables?.[0];
-  if (RouteTableId === actual) return [];
-  const AssociationId = live.raw?.routeTableAssociation?.RouteTableAssociationId ?? KNOWN_LATER;
-  const purpose = {
-    description: `use ${RouteTableId ? `route table ${RouteTableId}` : "the VPC's main route table"}`,
-    changes: [{ field: 'routeTables', wanted: RouteTableId, actual }],
-    lane: 'route-table',
-  };
-  if (!RouteTableId) return [ec2Step('DisassociateRouteTable', { AssociationId }, purpose)];
-  if (!actual) return [ec2Step('AssociateRouteTable', { SubnetId: live.id, RouteTableId }, purpose)];
-  return [ec2Step('ReplaceRouteTableAssociation', { AssociationId, RouteTableId }, purpose)];
 }
