@@ -1,0 +1,65 @@
+import type { PlanContext } from '../../plan/context.ts';
+import { settleLanes } from '../../plan/lanes.ts';
+import type { PlanItem, Step } from '../../plan/plan.ts';
+import type { Report } from '../../problems.ts';
+import * as s from '../../schema/schema.ts';
+import { wafStep } from '../resource.ts';
+import type { LiveWebAcl, WebAclSpec } from './types.ts';
+
+const FIELD = 'resourceARNs';
+const LANE = 'disassociations';
+
+/** The call names only the resource, so the step says which ACL it means to take away. */
+export interface Disassociation extends Step {
+  webAclArn: string | undefined;
+}
+
+export const resourceArnsField = s.set(
+  s.string({
+    pattern: {
+      regex: /^arn:[\w-]+:(?!cloudfront:)[\w-]+:[\w-]+:\d*:\S+$/,
+      means: 'the ARN of a regional resource, such as a load balancer',
+    },
+  }),
+  {
+    addition: true,
+    description: 'Regional resources to protect. With none listed, associations are left alone.',
+  },
+);
+
+export function checkAssociations({ scope, resourceARNs }: WebAclSpec, report: Report): void {
+  if (resourceARNs && scope === 'CLOUDFRONT') {
+    report.error(['spec', FIELD], 'is only for the REGIONAL scope', 'name the web ACL in the CloudFront distribution');
+  }
+}
+
+export function disassociation(ResourceArn: string, live: LiveWebAcl): Disassociation {
+  const changes = [{ field: FIELD, actual: ResourceArn }];
+  return { ...wafStep('DisassociateWebACL', { ResourceArn }, `stop protecting ${ResourceArn}`, changes), webAclArn: live.arn };
+}
+
+export function updateAssociations(spec: WebAclSpec, live: LiveWebAcl, context: PlanContext): PlanItem[] {
+  const { resourceARNs: wanted = [] } = spec;
+  const { resourceARNs: actual = [] } = live.spec;
+  if (wanted.length === 0) return [];
+  // These share the lane of the update, so that no resource is put behind rules that are about to be replaced.
+  const additions = wanted
+    .filter((arn) => !actual.includes(arn))
+    .map((ResourceArn) =>
+      wafStep('AssociateWebACL', { WebACLArn: live.arn, ResourceArn }, `protect ${ResourceArn}`, [
+        { field: FIELD, wanted: ResourceArn },
+      ]),
+    );
+  const removals = actual
+    .filter((arn) => !wanted.includes(arn))
+    .map((arn) => ({ ...disassociation(arn, live), lane: LANE, disruption: `${arn} would be left with no web ACL.` }));
+  return [...additions, ...awaitTakeover(removals, context), ...removals];
+}
+
+/** A resource that is moving is taken over by its new ACL in one call. That is worth waiting for, and is no failure. */
+function awaitTakeover(removals: Step[], context: PlanContext): PlanItem[] {
+  const consent = settleLanes(removals, context).blocks.find((block) => block.reason === 'DisruptionNotAllowed');
+  if (!consent) return [];
+  const message = `${consent.message} To move it with no gap instead, list it in another WebACL.`;
+  return [{ reason: 'AwaitingTakeover', message, lane: LANE }];
+}

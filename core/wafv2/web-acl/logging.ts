@@ -1,0 +1,55 @@
+import type { LoggingConfiguration } from '@aws-sdk/client-wafv2';
+import type { PlanItem } from '../../plan/plan.ts';
+import type { Report } from '../../problems.ts';
+import { show, type Fields } from '../../values.ts';
+import { modelOf } from '../model/model.ts';
+import { wafStep } from '../resource.ts';
+import type { LiveWebAcl } from './types.ts';
+
+const FIELD = 'loggingConfiguration';
+const LANE = 'logging';
+const REDACTABLE = ['uriPath', 'queryString', 'singleHeader', 'method'];
+
+export const loggingModel = modelOf((structures) => structures('LoggingConfiguration'));
+
+export function checkLogging(logging: Fields, report: Report): void {
+  const { logDestinationConfigs = [], redactedFields = [], logScope = 'CUSTOMER' } = logging;
+  for (const [index, arn] of (logDestinationConfigs as string[]).entries()) {
+    if (/^arn:.*[:/]aws-waf-logs-/.test(arn)) continue;
+    const message = `${show(arn)} must be the ARN of a log group, bucket or stream whose name starts with aws-waf-logs-`;
+    report.error(['spec', FIELD, 'logDestinationConfigs', index], message);
+  }
+  for (const [index, field] of (redactedFields as Fields[]).entries()) {
+    for (const name of Object.keys(field).filter((key) => !REDACTABLE.includes(key))) {
+      report.error(['spec', FIELD, 'redactedFields', index, name], 'cannot be redacted', `use ${REDACTABLE.join(', ')}`);
+    }
+  }
+  if (logScope !== 'CUSTOMER') {
+    report.error(['spec', FIELD, 'logScope'], `${show(logScope)} logging belongs to another AWS service`, 'remove it');
+  }
+}
+
+/** Without what AWS sets, which ACK copies into the spec. */
+export function ownSettings({ resourceARN: _, managedByFirewallManager: __, ...settings }: Fields): Fields {
+  return settings;
+}
+
+export function observeLogging(logging: LoggingConfiguration | undefined): Fields | undefined {
+  return logging && !logging.ManagedByFirewallManager ? ownSettings(loggingModel.fromAws(logging)) : undefined;
+}
+
+export function updateLogging(wanted: Fields | undefined, live: LiveWebAcl): PlanItem[] {
+  const managed = live.raw?.logging?.ManagedByFirewallManager && ownSettings(loggingModel.fromAws(live.raw.logging));
+  const changes = loggingModel.differences(wanted, (wanted && managed) || live.spec.loggingConfiguration, [FIELD]);
+  if (changes.length === 0) return [];
+  if (managed) {
+    const message = `Firewall Manager controls the logging of this web ACL. Remove spec.${FIELD}, or change the policy.`;
+    return [{ reason: 'OwnedByAnother', message, lane: LANE }];
+  }
+  const ResourceArn = live.arn;
+  const input = wanted && { LoggingConfiguration: { ...loggingModel.toAws(wanted), ResourceArn } };
+  const step = input
+    ? wafStep('PutLoggingConfiguration', input, `log to ${String(wanted.logDestinationConfigs)}`, changes)
+    : wafStep('DeleteLoggingConfiguration', { ResourceArn }, 'turn logging off', changes);
+  return [{ ...step, lane: LANE }];
+}
