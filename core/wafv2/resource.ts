@@ -63,7 +63,8 @@ export function basicsOf<Spec extends WafSpec, Raw extends RawResource = RawReso
 ): Basics<Spec, Raw> {
   const { target, noun, model, addition } = declaration;
   const fixed = ['name', 'scope', ...(declaration.fixed ?? [])];
-  const mutable = (spec: Spec): Fields => Object.fromEntries(Object.entries(spec).filter(([key]) => !fixed.includes(key)));
+  const mutable = (spec: Spec): Fields =>
+    Object.fromEntries(Object.entries(spec).filter(([key]) => !fixed.includes(key)));
   const schema = lazy(() =>
     s.object({ ...model.stored().fields, ...declaration.otherFields?.(), tags: tagsField }, { addition }),
   );

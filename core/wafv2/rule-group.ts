@@ -17,7 +17,9 @@ export interface RawRuleGroup extends RawResource {
 }
 
 const capacity = s.required(s.integer({ min: 1, description: 'The capacity units that it reserves. Fixed.' }));
-const model = modelOf((structures) => s.object({ ...settingsOf(structures, 'CreateRuleGroupRequest').fields, capacity }));
+const model = modelOf((structures) =>
+  s.object({ ...settingsOf(structures, 'CreateRuleGroupRequest').fields, capacity }),
+);
 const resets = { monetizationConfig: undefined };
 
 const basics = basicsOf<RuleGroupSpec, RawRuleGroup>({
@@ -46,7 +48,11 @@ export const ruleGroup = wafKind(basics, {
     checkResponseBodies(basics.schema(), spec, report);
     for (const [index, rule] of (spec.rules ?? []).entries()) {
       for (const type of GROUP_STATEMENTS.filter((name) => rule?.statement?.[name])) {
-        report.error(['spec', 'rules', index, 'statement', type], 'cannot be used in a rule group', 'move it to a WebACL');
+        report.error(
+          ['spec', 'rules', index, 'statement', type],
+          'cannot be used in a rule group',
+          'move it to a WebACL',
+        );
       }
     }
     return basics.canonicalize(spec, report);

@@ -91,7 +91,11 @@ export function checkDistinct(items: readonly Fields[], field: string, path: Pat
   const present = [...items.entries()].filter(([, item]) => item?.[field] !== undefined);
   for (const [value, same] of groupedBy(present, ([, item]) => show(item[field]))) {
     for (const [index] of same.slice(1)) {
-      report.error([...path, index, field], `${value} is also the ${field} of item ${same[0]?.[0]}`, 'each needs its own');
+      report.error(
+        [...path, index, field],
+        `${value} is also the ${field} of item ${same[0]?.[0]}`,
+        'each needs its own',
+      );
     }
   }
 }

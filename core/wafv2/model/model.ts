@@ -31,6 +31,7 @@ export function modelOf(describe: (structures: Structures) => ObjectSchema): Mod
       return fromTree(stored(), sortSets(tree(), canonical)) as Fields;
     },
     toAws: (value) => toAws(tree(), toTree(stored(), value)),
-    differences: (wanted, actual, path) => differences(tree(), toTree(stored(), wanted), toTree(stored(), actual), path),
+    differences: (wanted, actual, path) =>
+      differences(tree(), toTree(stored(), wanted), toTree(stored(), actual), path),
   };
 }

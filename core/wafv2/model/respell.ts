@@ -24,7 +24,7 @@ export class Unreadable extends Error {
  * Brings a nested statement, however it is written, to the shape that `readValue` takes: strings parsed, keys in
  * ACK's case, and scalars of their field's type. What does not fit is left for `readValue` to report.
  */
-export function respell(root: Schema, written: unknown, at: Path, { sourceText }: Reading): unknown {
+export function respell(root: Schema, written: unknown, at: Path, reading: Reading): unknown {
   let values = 0;
 
   function visit(schema: Schema, given: unknown, path: Path): unknown {
@@ -32,7 +32,7 @@ export function respell(root: Schema, written: unknown, at: Path, { sourceText }
     if (path.length > MAX_DEPTH) throw new Unreadable(at, `is nested more than the limit of ${MAX_DEPTH} levels`);
     const value = typeof given === 'string' && NESTED.has(structureOf(schema)) ? parse(given, path) : given;
     if (value == null) return value;
-    if (typeof value !== 'object') return scalarFor(schema, value, sourceText?.(path), path);
+    if (typeof value !== 'object') return scalarFor(schema, value, reading.sourceText?.(path), path);
     if (schema.type === 'list' && Array.isArray(value)) {
       return value.map((item, index) => visit(schema.item, item, [...path, index]));
     }
@@ -45,7 +45,8 @@ export function respell(root: Schema, written: unknown, at: Path, { sourceText }
   function visitFields({ fields }: ObjectSchema, value: Fields, path: Path): Fields {
     const result = new Map<string, unknown>();
     for (const [key, inner] of Object.entries(value)) {
-      const [name = key, field] = Object.entries(fields).find(([known]) => known.toLowerCase() === key.toLowerCase()) ?? [];
+      const [name = key, field] =
+        Object.entries(fields).find(([known]) => known.toLowerCase() === key.toLowerCase()) ?? [];
       const read = field ? visit(field, inner, [...path, key]) : null;
       if (read != null && result.get(name) != null) {
         throw new Unreadable([...path, key], 'is set twice, in different case');

@@ -9,13 +9,13 @@ import { refine } from './refinements.ts';
 import { NESTED, respell, Unreadable } from './respell.ts';
 import { parseCanonical, printCanonical } from './statement-text.ts';
 import { treeOf } from './tree.ts';
-import { structureOf, transform } from './walk.ts';
+import { transform } from './walk.ts';
 
 /** A WAF structure as ACK's CRDs have it. A CRD cannot be recursive, so nested statements are strings. */
 export const storedOf = schemasOf(shapes, (structure, fields) => {
   refine(structure, fields);
   for (const [name, field] of Object.entries(fields)) {
-    const inner = structureOf(field) || (shapes.structures[structure]?.[name]?.[1] ?? '');
+    const inner = shapes.structures[structure]?.[name]?.[1] ?? '';
     const { addition, required } = field;
     if (NESTED.has(inner) && structure !== 'Rule') fields[name] = { ...nestedStatement(inner), addition, required };
     else if (isMarker(inner)) fields[name] = { ...marker, addition, required };

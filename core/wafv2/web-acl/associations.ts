@@ -35,7 +35,10 @@ export function checkAssociations({ scope, resourceARNs }: WebAclSpec, report: R
 
 export function disassociation(ResourceArn: string, live: LiveWebAcl): Disassociation {
   const changes = [{ field: FIELD, actual: ResourceArn }];
-  return { ...wafStep('DisassociateWebACL', { ResourceArn }, `stop protecting ${ResourceArn}`, changes), webAclArn: live.arn };
+  return {
+    ...wafStep('DisassociateWebACL', { ResourceArn }, `stop protecting ${ResourceArn}`, changes),
+    webAclArn: live.arn,
+  };
 }
 
 export function updateAssociations(spec: WebAclSpec, live: LiveWebAcl, context: PlanContext): PlanItem[] {

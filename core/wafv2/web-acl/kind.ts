@@ -33,7 +33,9 @@ const basics = basicsOf<WebAclSpec, RawWebAcl>({
 
 /** Shield's rules stay, unless the spec has a rule of the same name. */
 function keptRules(spec: WebAclSpec | undefined, { raw }: LiveWebAcl): Rule[] {
-  return (raw?.Rules ?? []).filter((rule) => isShieldRule(rule) && !spec?.rules?.some(({ name }) => name === rule.Name));
+  return (raw?.Rules ?? []).filter(
+    (rule) => isShieldRule(rule) && !spec?.rules?.some(({ name }) => name === rule.Name),
+  );
 }
 
 function overCapacity(kept: readonly Rule[], { facts }: PlanContext): Block | undefined {
@@ -72,7 +74,11 @@ export const webAcl = wafKind(basics, {
       OnSourceDDoSProtectionConfig: isDefault ? undefined : raw.OnSourceDDoSProtectionConfig,
     });
     const resourceARNs = raw.associated?.length ? raw.associated.toSorted() : undefined;
-    return { ...live, spec: compact({ ...live.spec, loggingConfiguration: observeLogging(raw.logging), resourceARNs }), raw };
+    return {
+      ...live,
+      spec: compact({ ...live.spec, loggingConfiguration: observeLogging(raw.logging), resourceARNs }),
+      raw,
+    };
   },
 
   statusOf(live, spec) {
@@ -82,6 +88,8 @@ export const webAcl = wafKind(basics, {
 
   create: (spec, context) => ({
     ...basics.create(spec, context),
+    // AWS refuses a second web ACL of the same name.
+    repeatable: true,
     block: overCapacity([], context),
     initial: compact({ ...spec, loggingConfiguration: undefined, resourceARNs: undefined }),
   }),
@@ -99,9 +107,8 @@ export const webAcl = wafKind(basics, {
     ];
   },
 
-  remove(live, context) {
-    // While others use the ACL, AWS refuses the delete, and our own resources should stay protected until it ends.
-    const ours = live.raw && !live.raw.hasNoOtherUsers ? [] : (live.spec.resourceARNs ?? []);
-    return [...ours.map((arn) => disassociation(arn, live)), ...basics.remove(live, context)];
-  },
+  remove: (live, context) => [
+    ...(live.spec.resourceARNs ?? []).map((arn) => disassociation(arn, live)),
+    ...basics.remove(live, context),
+  ],
 });

@@ -1,7 +1,7 @@
 import type { LoggingConfiguration } from '@aws-sdk/client-wafv2';
 import type { PlanItem } from '../../plan/plan.ts';
 import type { Report } from '../../problems.ts';
-import { show, type Fields } from '../../values.ts';
+import { compact, show, type Fields } from '../../values.ts';
 import { modelOf } from '../model/model.ts';
 import { wafStep } from '../resource.ts';
 import type { LiveWebAcl } from './types.ts';
@@ -21,7 +21,11 @@ export function checkLogging(logging: Fields, report: Report): void {
   }
   for (const [index, field] of (redactedFields as Fields[]).entries()) {
     for (const name of Object.keys(field).filter((key) => !REDACTABLE.includes(key))) {
-      report.error(['spec', FIELD, 'redactedFields', index, name], 'cannot be redacted', `use ${REDACTABLE.join(', ')}`);
+      report.error(
+        ['spec', FIELD, 'redactedFields', index, name],
+        'cannot be redacted',
+        `use ${REDACTABLE.join(', ')}`,
+      );
     }
   }
   if (logScope !== 'CUSTOMER') {
@@ -30,8 +34,8 @@ export function checkLogging(logging: Fields, report: Report): void {
 }
 
 /** Without what AWS sets, which ACK copies into the spec. */
-export function ownSettings({ resourceARN: _, managedByFirewallManager: __, ...settings }: Fields): Fields {
-  return settings;
+export function ownSettings(logging: Fields): Fields {
+  return compact({ ...logging, resourceARN: undefined, managedByFirewallManager: undefined });
 }
 
 export function observeLogging(logging: LoggingConfiguration | undefined): Fields | undefined {

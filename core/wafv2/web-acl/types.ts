@@ -13,8 +13,6 @@ export interface RawWebAcl extends RawResource, Pick<WebACL, 'Rules' | 'OnSource
   logging?: LoggingConfiguration;
   /** Those of the resources that a spec listed which use this ACL. */
   associated?: string[];
-  /** Read only before a delete: no resource but those uses it. */
-  hasNoOtherUsers?: boolean;
 }
 
 export type LiveWebAcl = Live<WebAclSpec, RawWebAcl>;
