@@ -21,7 +21,7 @@ const FAILURES: [RegExp, Failure][] = [
   [/NotFound|NonexistentItem|^NoSuch/, 'not-found'],
   [/Duplicate|\.Conflict$|AlreadyExists|AlreadyAssociated/, 'duplicate'],
   [/DependencyViolation|InUse|AssociatedItem|^ExistingVpcEndpointConnections$/, 'in-use'],
-  [/OptimisticLock|VersionMismatch|^Concurrent|^IdempotentParameterMismatch$/, 'concurrent'],
+  [/OptimisticLock|VersionMismatch|^Concurrent|^IdempotentParameterMismatch$|^StaleRead$/, 'concurrent'],
   [/^Incorrect\w*State$|^InvalidState|UnavailableEntity|ServiceLinkedRoleError|^WAFTagOperationExc/, 'not-ready'],
   [/^Insufficient\w*Capacity/, 'not-ready'],
   [/Internal(Error|Failure)|Unavailable$|^RequestExpired$|^RequestTimeout/, 'unavailable'],

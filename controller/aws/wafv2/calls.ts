@@ -17,7 +17,11 @@ async function allPages<Page, Item>(
   const all: Item[] = [];
   let NextMarker: string | undefined;
   do {
-    const page = await readWaf<Page & { NextMarker?: string }>(aws, operation, { ...input, Limit: PAGE_SIZE, NextMarker });
+    const page = await readWaf<Page & { NextMarker?: string }>(aws, operation, {
+      ...input,
+      Limit: PAGE_SIZE,
+      NextMarker,
+    });
     const items = itemsOf(page) ?? [];
     all.push(...items);
     // The last page can carry a marker too.

@@ -59,7 +59,13 @@ export class Inventory {
       );
       if (!output) return undefined;
       const { [this.#kind]: resource, LockToken, ApplicationIntegrationURL } = output;
-      const raw = { ...resource, Scope, LockToken, ApplicationIntegrationURL, described: true } as object as RawResource;
+      const raw = {
+        ...resource,
+        Scope,
+        LockToken,
+        ApplicationIntegrationURL,
+        described: true,
+      } as object as RawResource;
       const replacedAt = this.#of(Id).replaced?.get(raw.LockToken) ?? -Infinity;
       if (clock.now() >= replacedAt + PROPAGATION * retryBaseMs) return (this.#of(Id).description = raw);
       await clock.sleep(retryBaseMs, signal);

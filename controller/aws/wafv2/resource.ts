@@ -33,7 +33,9 @@ export function wafAdapter<Spec extends WafSpec, Raw extends RawResource>(
 
     async search(aws, owner, spec) {
       const all = await list(aws);
-      const owners = await Promise.all(all.map((raw) => (hasNameOf(spec, raw) ? owner : inventory(aws).ownerOf(raw))));
+      const owners = await Promise.all(
+        all.map(async (raw) => (hasNameOf(spec, raw) ? owner : inventory(aws).ownerOf(raw))),
+      );
       return all.filter((_, index) => owners[index] === owner);
     },
 
