@@ -7,6 +7,7 @@ import { tagsField } from '../../tags.ts';
 import { asSet, sameValue } from '../../values.ts';
 import { ec2Step, tagSpecifications } from '../calls.ts';
 import { ec2Kind, phaseIn } from '../declare.ts';
+import { disown } from '../disown.ts';
 import { edit, modification } from '../edits.ts';
 import { idField, inVpc, PEERING_CONNECTION, VPC } from '../fields.ts';
 
@@ -148,9 +149,11 @@ export const peeringConnection = ec2Kind<PeeringSpec, VpcPeeringConnection>({
     initial: { vpcID, peerVPCID, peerOwnerID, peerRegion },
   }),
   update: (spec, live) => [...acceptance(spec, live), ...optionSteps(spec, live)],
-  remove: ({ id }) => [
-    ec2Step('DeleteVpcPeeringConnection', { VpcPeeringConnectionId: id }, { description: `delete peering ${id}` }),
-  ],
+  remove(live) {
+    if (live.phase === 'failed') return disown(live);
+    const input = { VpcPeeringConnectionId: live.id };
+    return [ec2Step('DeleteVpcPeeringConnection', input, { description: `delete peering ${live.id}` })];
+  },
   collides: (spec, { phase, spec: other }) =>
     phase !== 'failed' && sameValue(asSet([spec.vpcID, spec.peerVPCID]), asSet([other.vpcID, other.peerVPCID])),
 });

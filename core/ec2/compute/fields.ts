@@ -1,0 +1,56 @@
+import * as s from '../../schema/schema.ts';
+import { digest, isFields } from '../../values.ts';
+import { ec2Target } from '../fields.ts';
+
+export const LAUNCH_TEMPLATE = ec2Target('LaunchTemplate', 'launchtemplates', 'id');
+export const CAPACITY_RESERVATION = ec2Target('CapacityReservation', 'capacityreservations', 'capacityReservationID');
+
+const MAX_USER_DATA_BYTES = 16_384;
+
+/** No message quotes the value, which often holds secrets. */
+export const userDataField = s.string({
+  description: 'Base64. At most 16 KiB once decoded.',
+  normalize(text, path, report) {
+    const joined = text.replace(/\s/g, '');
+    const bytes = Buffer.from(joined, 'base64');
+    if (bytes.toString('base64') !== joined) return report.error(path, 'is not base64', 'encode it with base64');
+    if (bytes.length <= MAX_USER_DATA_BYTES) return joined;
+    return report.error(path, `holds ${bytes.length} bytes, and the limit is ${MAX_USER_DATA_BYTES}`);
+  },
+});
+
+/** What stands for user data in a change, since changes reach Events and logs. */
+export function concealed(userData: string | undefined): string {
+  return userData ? `<user data ${digest(userData)}>` : '<none>';
+}
+
+/** A moment, spelled as AWS reports it: in UTC, to the second. */
+export function timeField(traits?: s.Traits): s.StringSchema & s.Of<string> {
+  return s.string({
+    ...traits,
+    format: 'date-time',
+    normalize(text, path, report) {
+      const time = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/i.test(text) ? Date.parse(text) : NaN;
+      if (Number.isNaN(time)) return report.error(path, 'must be a date and time such as 2030-01-31T12:00:00Z');
+      return new Date(time).toISOString().replace(/\.\d+Z$/, 'Z');
+    },
+  });
+}
+
+/** Without empty text and empty mappings, which AWS and ACK add and drop freely. */
+export function withoutBlanks<T extends object>(fields: T): T {
+  return (pruned(fields) ?? {}) as T;
+}
+
+function pruned(value: unknown): unknown {
+  if (Array.isArray(value)) {
+    const items = value.map(pruned).filter((item) => item !== undefined);
+    return items.length > 0 ? items : undefined;
+  }
+  if (!isFields(value)) return value === '' ? undefined : value;
+  const entries = Object.entries(value)
+    // noDevice says what it means by being there, and its value is always empty.
+    .map(([name, inner]) => [name, name === 'noDevice' ? inner : pruned(inner)] as const)
+    .filter(([, inner]) => inner !== undefined);
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
