@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
+import { controllerCommand } from './cli/controller.ts';
 import { renderCommand } from './cli/render.ts';
 import manifest from './package.json' with { type: 'json' };
 
@@ -7,5 +8,6 @@ const program = new Command('ackord').description(manifest.description).version(
 
 // A module in cli/ only declares flags. Its action imports the implementation, so a command loads no other's code.
 program.addCommand(renderCommand());
+program.addCommand(controllerCommand());
 
 await program.parseAsync();

@@ -85,7 +85,7 @@ export interface Kind<Spec extends TaggedSpec = TaggedSpec, Raw = unknown> {
   update?(spec: Spec, live: Live<Spec, Raw>, context: PlanContext): PlanItem[];
   /** The calls that set and remove tags. */
   retag(live: Live<Spec, Raw>, set: Tags, remove: readonly string[]): Step[];
-  /** Preparations, then the delete itself. */
+  /** Preparations, then the delete itself. None when AWS leaves nothing to delete. */
   remove(live: Live<Spec, Raw>, context: DeleteContext): Step[];
 
   /** What AWS needs from another object that no reference names. Waves put it after those that provide the same text. */

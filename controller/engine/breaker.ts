@@ -1,0 +1,86 @@
+import { ANNOTATION } from '../../core/directives.ts';
+import type { Block, Plan, Step } from '../../core/plan/plan.ts';
+import { digest, listed, show } from '../../core/values.ts';
+import { isDrift, type Pass } from './pass.ts';
+
+const ATTEMPTS_PER_STEP = 3;
+/** Stops a plan that is different each time, and so never repeats a step. */
+const ATTEMPTS_IN_ALL = 100;
+/** In retry bases: how long a read may lag after the first, second and third attempt. */
+const SPACINGS = [5, 20, 5];
+/** In sweeps: drift that returns within this is contested. */
+const CONTEST_MEMORY = 10;
+
+/** What a step is for. Unlike its input, that holds no lock token or rule id, which change with each attempt. */
+function signatureOf({ operation, changes, description }: Step): string {
+  return digest([operation, changes, description]);
+}
+
+/** Holds back a step that AWS has accepted before and that is wanted again. */
+export function breakerBlock({ memory, notes, runtime, live }: Pass, step: Step): Block | undefined {
+  const { attempts = [] } = memory;
+  const signature = signatureOf(step);
+  const count = attempts.filter((attempt) => attempt === signature).length;
+  const now = runtime.clock.now();
+  if (count === 0 && attempts.length < ATTEMPTS_IN_ALL) return undefined;
+  const acceptedAt = notes.acceptedAt.get(signature);
+  const isExhausted = count >= ATTEMPTS_PER_STEP || attempts.length >= ATTEMPTS_IN_ALL;
+  // After a restart the time is unknown, so the spacing starts again; a verdict that was due stands.
+  if (acceptedAt === undefined && !isExhausted) notes.acceptedAt.set(signature, now);
+  const spacing = (SPACINGS[count - 1] ?? 0) * runtime.settings.retryBaseMs;
+  if (now < (acceptedAt ?? (isExhausted ? -Infinity : now)) + spacing) {
+    return {
+      reason: 'AwaitingConsistency',
+      message: `AWS accepted the call to ${step.description}, but does not show it yet.`,
+    };
+  }
+  return isExhausted ? notConverging(step, live?.notice) : undefined;
+}
+
+function notConverging({ operation, description, changes, refusalNote }: Step, notice: string | undefined): Block {
+  const differences = changes.map(
+    ({ field, wanted, actual }) => `${field}: wanted ${show(wanted)}, AWS has ${show(actual)}`,
+  );
+  const message = [
+    `AWS keeps accepting ${operation} without converging, so it is no longer sent (${listed(differences, 3) || description}).`,
+    notice && `AWS says: ${notice.replace(/\.?$/, '.')}`,
+    refusalNote ?? "Write AWS's value in the spec, or stop whatever changes it back.",
+    `To try again, set the annotation ${ANNOTATION.reconcileAt} to a new value.`,
+  ];
+  return { reason: 'NotConverging', message: message.filter(Boolean).join(' ') };
+}
+
+export function noteAccepted(pass: Pass, step: Step): void {
+  const { memory, notes, runtime } = pass;
+  const signature = signatureOf(step);
+  const now = runtime.clock.now();
+  if (isDrift(pass) && !memory.attempts?.includes(signature)) noteRepair(pass, step);
+  memory.attempts = [...(memory.attempts ?? []), signature];
+  notes.acceptedAt.set(signature, now);
+  notes.unconfirmedUntil = now + (SPACINGS[0] ?? 0) * runtime.settings.retryBaseMs;
+}
+
+/** Called with a plan of which nothing was sent: a step that is not in it any more has done its work. */
+export function forgetConverged({ memory, notes }: Pass, plan: Plan): void {
+  if ((memory.attempts?.length ?? 0) >= ATTEMPTS_IN_ALL && plan.steps.length > 0) return;
+  const wanted = new Set([...plan.steps, ...plan.held].map(signatureOf));
+  const attempts = memory.attempts?.filter((attempt) => wanted.has(attempt)) ?? [];
+  memory.attempts = attempts.length > 0 ? attempts : undefined;
+  for (const signature of notes.acceptedAt.keys()) if (!wanted.has(signature)) notes.acceptedAt.delete(signature);
+  if (attempts.length === 0) notes.unconfirmedUntil = 0;
+}
+
+/** Drift that comes back after a converged read is another writer's doing. It is still repaired, but reported. */
+function noteRepair({ notes, runtime, object }: Pass, step: Step): void {
+  const now = runtime.clock.now();
+  const span = CONTEST_MEMORY * runtime.settings.sweepIntervalMs;
+  for (const [signature, at] of notes.repairedAt) if (at + span < now) notes.repairedAt.delete(signature);
+  if (notes.repairedAt.has(signatureOf(step))) {
+    const message = `Something keeps changing this resource in AWS: had to ${step.description} again. Stop the other writer, or put its change in Git.`;
+    if (notes.contested?.message !== message || notes.contested.until < now) {
+      runtime.events.record(object, { type: 'Warning', reason: 'Contested', message });
+    }
+    notes.contested = { message, until: now + span };
+  }
+  notes.repairedAt.set(signatureOf(step), now);
+}

@@ -1,0 +1,80 @@
+import type { Live, TaggedSpec } from '../../core/kind.ts';
+import { ledgerBetween, ledgerOf, type Ledger } from '../../core/plan/ledger.ts';
+import { gravest, isEmpty, type Block, type Plan } from '../../core/plan/plan.ts';
+import { planUpdate } from '../../core/plan/planner.ts';
+import { forgetConverged } from './breaker.ts';
+import { readById } from './locate.ts';
+import { heldElsewhere } from './ownership.ts';
+import { blocked, isDrift, type Outcome, type Pass, type PlacedPass } from './pass.ts';
+import { driftBlock, performSteps } from './perform.ts';
+
+/** A pass that has planned this often yields, and goes on after a wait. */
+export const MOST_ROUNDS = 4;
+
+export const STILL_CHANGING: Block = {
+  reason: 'AwaitingConsistency',
+  message: 'Waiting for AWS to show the last change.',
+};
+
+export async function planFor(pass: PlacedPass, desired: TaggedSpec, live: Live): Promise<Plan> {
+  const { kind, adapter, aws } = pass;
+  // The holder tag of another cluster is no difference to repair.
+  const context = heldElsewhere(pass, live) ? { ...pass.context, identityTags: {} } : pass.context;
+  const plan = planUpdate(kind, desired, live, context);
+  if (isEmpty(plan) || !adapter.facts || live.phase !== 'ready') return plan;
+  return planUpdate(kind, desired, live, { ...context, facts: await adapter.facts(aws, desired, live) });
+}
+
+/** The ledger for a spec that AWS has reached, or is on its way to. */
+export function ledgerFor({ kind, memory, context }: Pass, desired: TaggedSpec, hasConverged: boolean): Ledger {
+  const wanted = ledgerOf(kind, desired);
+  // A stand-in must not be remembered as the value that a field was created with.
+  const known = context.unresolved.size > 0 ? { ...wanted, createdWith: memory.ledger?.createdWith } : wanted;
+  return hasConverged ? known : ledgerBetween(memory.ledger ?? {}, known);
+}
+
+/** Plans and performs until a fresh read leaves nothing to send. */
+export async function converge(pass: PlacedPass, desired: TaggedSpec, firstRead: Live): Promise<Outcome> {
+  const { memory, notes, runtime } = pass;
+  // A read that still shows the state before our last write would make this plan revoke what it wrongly thinks is spare.
+  if (runtime.clock.now() < notes.earlierWritesUntil) return blocked(STILL_CHANGING);
+  memory.ledger = ledgerFor(pass, desired, false);
+
+  let live: Live | undefined = firstRead;
+  for (let round = 0; live; round++) {
+    pass.live = live;
+    const plan = await planFor(pass, desired, live);
+    const held = heldElsewhere(pass, live);
+    if (isEmpty(plan)) return converged(pass, desired, plan, held);
+    const hold = plan.steps.length > 0 ? (held ?? driftBlock(pass, plan.steps)) : undefined;
+    if (hold) return blocked(hold);
+    if (round === MOST_ROUNDS && plan.steps.length > 0) break;
+
+    const progress = await performSteps(pass, plan.steps);
+    if (!progress.needsRead) {
+      if (live.phase === 'ready') forgetConverged(pass, plan);
+      return stopped(pass, live, [...progress.blocks, ...plan.blocks]);
+    }
+    live = await readById(pass, live.id);
+  }
+  return blocked(STILL_CHANGING);
+}
+
+function converged(pass: PlacedPass, desired: TaggedSpec, plan: Plan, held: Block | undefined): Outcome {
+  const { memory, notes, runtime, kind } = pass;
+  if (!isDrift(pass)) runtime.observer?.onConverged?.(kind, runtime.clock.now() - notes.epochStartedAt);
+  else if (memory.attempts) runtime.observer?.onDriftRepaired?.(kind);
+  forgetConverged(pass, plan);
+  notes.refusals.clear();
+  memory.ledger = ledgerFor(pass, desired, true);
+  memory.failure = undefined;
+  if (held) pass.advisories.push(held);
+  return { type: 'synced' };
+}
+
+function stopped({ memory }: Pass, live: Live, blocks: Block[]): Outcome {
+  const block = gravest(blocks) ?? STILL_CHANGING;
+  // AWS soon stops listing a failed resource. Without this, it would be made and fail again for ever.
+  memory.failure = live.phase === 'failed' ? block.message : undefined;
+  return blocked(block);
+}

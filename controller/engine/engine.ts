@@ -1,0 +1,124 @@
+import { ANNOTATION } from '../../core/directives.ts';
+import type { Kind } from '../../core/kind.ts';
+import type { KubeObject } from '../kube/api.ts';
+import { EventRecorder } from '../kube/events.ts';
+import { Catalog, type OnChange } from './catalog.ts';
+import type { Environment } from './environment.ts';
+import { idOf, isDeleting, isSynced, keyOf, nameOf, nameOfKey } from './objects.ts';
+import { beginPass, type Runtime } from './pass.ts';
+import { asksTheSame } from './perform.ts';
+import { Queue } from './queue.ts';
+import { reconcile } from './reconcile.ts';
+import { Sweeper } from './sweep.ts';
+
+export function runtimeOf(environment: Environment, onChange?: OnChange): Runtime {
+  const catalog = new Catalog(environment, onChange);
+  return { ...environment, catalog, events: new EventRecorder(environment), notes: new Map(), deletionsThisSweep: 0 };
+}
+
+/** The lifecycle of every kind: decides when each object gets a pass. */
+export class Engine {
+  readonly runtime: Runtime;
+  readonly #queue: Queue;
+  #isStarted = false;
+
+  constructor(environment: Environment) {
+    const { clock, signal, settings } = environment;
+    this.runtime = runtimeOf(environment, (kind, current, previous) => this.#onChange(kind, current, previous));
+    this.#queue = new Queue({
+      clock,
+      signal,
+      concurrency: settings.concurrency,
+      laneOf: (key) => this.#laneOf(key),
+      work: (key) => this.#work(key),
+    });
+  }
+
+  get queueDepth(): number {
+    return this.#queue.depth;
+  }
+
+  /** Resolves once every kind is listed. The engine then runs until the environment's signal aborts. */
+  async start(): Promise<void> {
+    const { catalog, signal } = this.runtime;
+    const shelves = [...catalog.shelves.values()];
+    // No pass may run before all are listed: it would take an object that is not loaded yet for one that is gone.
+    await Promise.all(shelves.map(({ store }) => store.start(signal)));
+    this.#isStarted = true;
+    this.wake((object) => !isSynced(object));
+    const sweeper = new Sweeper(this.runtime, this.#queue);
+    for (const shelf of shelves) void sweeper.run(shelf);
+    void this.#renewDeletionCap();
+  }
+
+  /** Queues a pass for some objects, as when configuration that applies to them has changed. */
+  wake(applies: (object: KubeObject) => boolean): void {
+    if (!this.#isStarted) return;
+    for (const { object } of this.runtime.catalog.all())
+      if (applies(object)) this.#queue.add(keyOf(nameOf(object)), 'routine');
+  }
+
+  /** After the signal has aborted: resolves once the writes that were under way have been recorded. */
+  async stopped(): Promise<void> {
+    await this.#queue.drain();
+    await this.runtime.events.flush();
+  }
+
+  async #renewDeletionCap(): Promise<void> {
+    const { clock, settings, signal } = this.runtime;
+    while (!signal.aborted) {
+      await clock.sleep(settings.sweepIntervalMs, signal);
+      this.runtime.deletionsThisSweep = 0;
+    }
+  }
+
+  #laneOf(key: string): string {
+    const name = nameOfKey(key);
+    const object = this.runtime.catalog.get(name);
+    const { ownerAccountID = '', region } = object?.status?.ackResourceMetadata ?? {};
+    return `${name.kind} ${ownerAccountID} ${region ?? object?.metadata.annotations?.[ANNOTATION.region]}`;
+  }
+
+  async #work(key: string): Promise<void> {
+    const { catalog, notes, log, settings } = this.runtime;
+    const name = nameOfKey(key);
+    const [shelf, object] = [catalog.shelves.get(name.kind), catalog.get(name)];
+    if (!shelf || !object) return;
+    try {
+      const pass = beginPass(this.runtime, shelf, object);
+      notes.set(key, pass.notes);
+      const delayMs = await reconcile(pass);
+      if (delayMs !== undefined) this.#queue.addAfter(key, delayMs);
+    } catch (error) {
+      log.error({ ...name, err: error }, 'unexpected error');
+      this.#queue.addAfter(key, settings.sweepIntervalMs);
+    }
+  }
+
+  #onChange(kind: Kind, current: KubeObject | undefined, previous: KubeObject | undefined): void {
+    const { catalog, notes, observer } = this.runtime;
+    observer?.onObjectChange?.(kind, current, previous);
+    if (!this.#isStarted) return;
+    const name = nameOf((current ?? previous) as KubeObject);
+    if (!current) notes.delete(keyOf(name));
+    else if (!previous || !asksTheSame(current, previous) || lostStatus(current, previous))
+      this.#queue.add(keyOf(name), 'urgent');
+
+    const hasNewId = idOf(kind, current) !== idOf(kind, previous);
+    if (!hasNewId && stageOf(current) === stageOf(previous)) return;
+    // A converged referrer cares about its target's id, but not about its readiness.
+    const referrers = catalog.referrersOf(name).filter((referrer) => hasNewId || !isSynced(referrer));
+    const freed = current ? [] : catalog.targetsOf(name).filter(isDeleting);
+    for (const other of [...referrers, ...freed]) this.#queue.add(keyOf(nameOf(other)), 'urgent');
+  }
+}
+
+function lostStatus(current: KubeObject, previous: KubeObject): boolean {
+  return (current.status?.observedGeneration ?? 0) < (previous.status?.observedGeneration ?? 0);
+}
+
+function stageOf(object: KubeObject | undefined): string {
+  if (!object) return 'absent';
+  if (isDeleting(object)) return 'deleting';
+  return isSynced(object) ? 'synced' : 'unsynced';
+}

@@ -1,0 +1,57 @@
+import type { Logger } from 'pino';
+import type { DeletionPolicy, Directives } from '../../core/directives.ts';
+import type { Kind, Tags } from '../../core/kind.ts';
+import type { Block } from '../../core/plan/plan.ts';
+import type { Condition } from '../../core/status.ts';
+import type { Adapter } from '../aws/adapter.ts';
+import type { Gateways } from '../aws/gateways.ts';
+import type { Scope } from '../aws/transport.ts';
+import type { Clock } from '../clock.ts';
+import type { KubeApi, KubeObject } from '../kube/api.ts';
+import type { Settings } from './settings.ts';
+
+export interface Placement {
+  scope: Scope;
+  /** Shown on the object, such as which role was selected. */
+  conditions?: Condition[];
+}
+
+/** What the cluster's configuration says about an object. */
+export interface Tenancy {
+  place(kind: Kind, object: KubeObject, directives: Directives): Placement | Block;
+  /** Its namespace's policy, if that has one. */
+  deletionPolicy(kind: Kind, object: KubeObject): DeletionPolicy | undefined;
+  defaultTags(kind: Kind, object: KubeObject): Tags;
+}
+
+export interface Observer {
+  /** A new generation converged, this long after it was first seen. */
+  onConverged?(kind: Kind, ms: number): void;
+  onDriftRepaired?(kind: Kind): void;
+  onObjectChange?(kind: Kind, current: KubeObject | undefined, previous: KubeObject | undefined): void;
+}
+
+/** Everything outside the engine. */
+export interface Environment {
+  settings: Settings;
+  adapters: readonly Adapter[];
+  kube: KubeApi;
+  gateways: Gateways;
+  tenancy: Tenancy;
+  clock: Clock;
+  log: Logger;
+  /** Aborting it stops the engine. */
+  signal: AbortSignal;
+  /** Asked just before each AWS write. A leader whose lease may have lapsed must answer false. */
+  mayWrite?(): boolean;
+  observer?: Observer;
+}
+
+/** One account and set of credentials for every object. */
+export function singleTenancy(own: Scope): Tenancy {
+  return {
+    place: (_kind, _object, { region = own.region }) => ({ scope: { ...own, region } }),
+    deletionPolicy: () => undefined,
+    defaultTags: () => ({}),
+  };
+}

@@ -1,0 +1,46 @@
+import type { AwsError } from '../aws/errors.ts';
+
+export interface Refusal {
+  error: AwsError;
+  count: number;
+  retryAt: number;
+}
+
+/** What passes over one object hand on in memory. Losing it, as in a restart, costs time but never safety. */
+export interface Notes {
+  uid?: string;
+  /** The generation and `ackord/reconcile-at` value that the fields below belong to. */
+  epoch: string;
+  epochStartedAt: number;
+  /** Passes in a row that ended waiting. */
+  waits: number;
+  /** By the digest of the call. */
+  refusals: Map<string, Refusal>;
+  /** When AWS last accepted each step, by its signature. */
+  acceptedAt: Map<string, number>;
+  /** When each kind of drift was last repaired, by the signature of its step. */
+  repairedAt: Map<string, number>;
+  contested?: { message: string; until: number };
+  /** Until then a read may not show our last write. Zero once one has. */
+  unconfirmedUntil: number;
+  /** The same, for writes made for an earlier generation. */
+  earlierWritesUntil: number;
+  deletion?: 'admitted' | 'accepted';
+}
+
+export function notesFor(earlier: Notes | undefined, uid: string | undefined, epoch: string, now: number): Notes {
+  const kept = earlier?.uid === uid ? earlier : undefined;
+  if (kept?.epoch === epoch) return kept;
+  return {
+    uid,
+    epoch,
+    epochStartedAt: now,
+    waits: 0,
+    refusals: new Map(),
+    acceptedAt: new Map(),
+    repairedAt: new Map(),
+    unconfirmedUntil: 0,
+    earlierWritesUntil: Math.max(kept?.unconfirmedUntil ?? 0, kept?.earlierWritesUntil ?? 0),
+    deletion: kept?.deletion,
+  };
+}

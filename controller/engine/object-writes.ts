@@ -1,0 +1,73 @@
+import { ANNOTATION } from '../../core/directives.ts';
+import { finalizerOf } from '../../core/kind.ts';
+import type { Status } from '../../core/status.ts';
+import { sameValue } from '../../core/values.ts';
+import { hasStatus, type KubeObject } from '../kube/api.ts';
+import type { Intent } from './intent.ts';
+import { Superseded, type Pass } from './pass.ts';
+
+const STATUS_ATTEMPTS = 5;
+
+export function hasFinalizer({ object, kind }: Pass): boolean {
+  return object.metadata.finalizers?.includes(finalizerOf(kind)) ?? false;
+}
+
+export async function addFinalizer(pass: Pass): Promise<void> {
+  if (hasFinalizer(pass)) return;
+  await patchMetadata(pass, { finalizers: [...(pass.object.metadata.finalizers ?? []), finalizerOf(pass.kind)] });
+}
+
+export async function removeFinalizer(pass: Pass): Promise<void> {
+  const finalizers = pass.object.metadata.finalizers?.filter((finalizer) => finalizer !== finalizerOf(pass.kind));
+  await patchMetadata(pass, { finalizers });
+}
+
+export async function recordIntent(pass: Pass, intent: Intent): Promise<void> {
+  await patchMetadata(pass, { annotations: { [ANNOTATION.createIntent]: JSON.stringify(intent) } });
+}
+
+/** Fails on a stale copy, so that of two controllers only one goes on. */
+async function patchMetadata(pass: Pass, changes: object): Promise<void> {
+  const { store, runtime, object } = pass;
+  const metadata = { ...changes, resourceVersion: object.metadata.resourceVersion };
+  try {
+    pass.object = store.remember(await runtime.kube.patch(store.resource, pass.name, { metadata }));
+  } catch (error) {
+    if (!hasStatus(error, 404, 409)) throw error;
+    await refetch(pass);
+    throw new Superseded('the object changed');
+  }
+}
+
+/**
+ * Writes the status unless it is the same already. An edit to the object meanwhile is no obstacle, as the status names
+ * its generation. Another writer's status is overwritten only when `insist`.
+ */
+export async function writeStatus(pass: Pass, status: Status, insist = false): Promise<void> {
+  const { store, runtime, object: base } = pass;
+  if (sameValue(base.status, status)) return;
+  let latest = base;
+  for (let attempt = 1; ; attempt++) {
+    const { apiVersion, kind, metadata } = latest;
+    const address = { ...pass.name, kind: undefined, uid: metadata.uid, resourceVersion: metadata.resourceVersion };
+    try {
+      const written = await runtime.kube.replace<KubeObject>(
+        store.resource,
+        { apiVersion, kind, metadata: address, status },
+        'status',
+      );
+      pass.object = store.remember(written);
+      return;
+    } catch (error) {
+      if (!hasStatus(error, 404, 409) || attempt === STATUS_ATTEMPTS) throw error;
+    }
+    latest = await refetch(pass);
+    if (!insist && !sameValue(latest.status, base.status)) throw new Superseded('another writer changed the status');
+  }
+}
+
+async function refetch({ runtime, store, name, object }: Pass): Promise<KubeObject> {
+  const latest = await runtime.kube.get(store.resource, name);
+  if (!latest || latest.metadata.uid !== object.metadata.uid) throw new Superseded('the object is gone');
+  return store.remember(latest);
+}

@@ -1,0 +1,120 @@
+import type { Logger } from 'pino';
+import { observesOnly, readDirectives, type Directives } from '../../core/directives.ts';
+import { identityTags, type ObjectName } from '../../core/identity.ts';
+import type { Kind, Live, TaggedSpec } from '../../core/kind.ts';
+import { planContext, type PlanContext } from '../../core/plan/context.ts';
+import type { Block } from '../../core/plan/plan.ts';
+import type { Problem } from '../../core/problems.ts';
+import type { Condition, Memory } from '../../core/status.ts';
+import type { Adapter } from '../aws/adapter.ts';
+import type { Gateway } from '../aws/gateway.ts';
+import type { KubeObject } from '../kube/api.ts';
+import type { EventRecorder } from '../kube/events.ts';
+import type { Store } from '../kube/store.ts';
+import type { Catalog, Shelf } from './catalog.ts';
+import type { Environment } from './environment.ts';
+import { notesFor, type Notes } from './notes.ts';
+import { keyOf, nameOf } from './objects.ts';
+
+/** What all passes share. */
+export interface Runtime extends Environment {
+  catalog: Catalog;
+  events: EventRecorder;
+  notes: Map<string, Notes>;
+  deletionsThisSweep: number;
+}
+
+/** One look at one generation of one object. It gathers what the status will say. */
+export interface Pass {
+  runtime: Runtime;
+  adapter: Adapter;
+  kind: Kind;
+  store: Store;
+  name: ObjectName;
+  log: Logger;
+  /** The object as the pass found it. */
+  readonly found: KubeObject;
+  /** The object after the pass's own writes. */
+  object: KubeObject;
+  directives: Directives;
+  annotationErrors: Problem[];
+  /** It reads its resource and never changes it. */
+  readOnly: boolean;
+  notes: Notes;
+  memory: Memory;
+  context: PlanContext;
+  /** The spec with its references resolved. Absent when deleting, or only observing. */
+  desired?: TaggedSpec;
+  /** The latest read. */
+  live?: Live;
+  /** Conditions besides those on convergence. */
+  extraConditions: Condition[];
+  advisories: { reason: string; message: string }[];
+}
+
+/** A pass that knows where in AWS to look. */
+export interface PlacedPass extends Pass {
+  aws: Gateway;
+  /** The region that configuration asks for, which may not be where the resource is. */
+  configuredRegion: string;
+}
+
+export type Outcome =
+  | { type: 'synced' }
+  | { type: 'blocked'; block: Block }
+  /** The object is no longer ours to look after. */
+  | { type: 'released' };
+
+export function blocked(block: Block): Outcome {
+  return { type: 'blocked', block };
+}
+
+/** The pass was overtaken, by an edit or a shutdown, and must end without a word. */
+export class Superseded extends Error {}
+
+export function beginPass(runtime: Runtime, { adapter, store }: Shelf, object: KubeObject): Pass {
+  const { settings, clock } = runtime;
+  const { kind } = adapter;
+  const name = nameOf(object);
+  const { directives, problems } = readDirectives(kind, object.metadata.annotations);
+  const epoch = `${object.metadata.generation} ${directives.reconcileAt}`;
+  const notes = notesFor(runtime.notes.get(keyOf(name)), object.metadata.uid, epoch, clock.now());
+  const memory = memoryFor(object, directives);
+  return {
+    runtime,
+    adapter,
+    kind,
+    store,
+    name,
+    log: runtime.log.child({ ...name, generation: object.metadata.generation }),
+    found: object,
+    object,
+    directives,
+    annotationErrors: problems.filter((problem) => problem.severity === 'error'),
+    readOnly: directives.readOnly || observesOnly(directives, object.spec),
+    notes,
+    memory,
+    context: planContext({
+      identityTags: identityTags(settings.cluster, name),
+      defaultTags: runtime.tenancy.defaultTags(kind, object),
+      ledger: memory.ledger ?? {},
+      keptRuleMarkers: settings.keptRuleMarkers,
+      ignoredFields: directives.ignoredFields,
+      allowedDisruption: directives.allowedDisruption,
+    }),
+    extraConditions: [],
+    advisories: [],
+  };
+}
+
+/** An edit, or a request to reconcile now, gives the object a fresh deadline and fresh attempts. */
+function memoryFor({ status, metadata }: KubeObject, { reconcileAt }: Directives): Memory {
+  const stored: Memory = status?.ackord ?? {};
+  if (status?.observedGeneration === metadata.generation && stored.reconciledAt === reconcileAt) return { ...stored };
+  return { ...stored, reconciledAt: reconcileAt, attempts: undefined, waitingSince: undefined, failure: undefined };
+}
+
+/** Whether this generation has converged before, so that any difference now arose in AWS. */
+export function isDrift({ memory, found }: Pass): boolean {
+  return memory.syncedGeneration === found.metadata.generation;
+}

@@ -1,0 +1,79 @@
+import { ANNOTATION } from '../../core/directives.ts';
+import type { TaggedSpec } from '../../core/kind.ts';
+import { isBlock, type Block } from '../../core/plan/plan.ts';
+import { describeProblem, type Problem } from '../../core/problems.ts';
+import { readSpec } from '../../core/spec.ts';
+import { intentOf } from './intent.ts';
+import { idOf } from './objects.ts';
+import type { Pass, PlacedPass } from './pass.ts';
+import { resolveSpec } from './references.ts';
+
+const MOST_ERRORS_SHOWN = 10;
+
+export function pausedBlock({ directives, runtime }: Pass): Block | undefined {
+  if (directives.paused)
+    return { reason: 'Paused', message: `Paused. Remove the annotation ${ANNOTATION.paused} to resume.` };
+  if (runtime.settings.mode !== 'paused') return undefined;
+  return { reason: 'Paused', message: 'The controller is paused for all objects. Set its mode to enforce to resume.' };
+}
+
+export function invalidBlock(errors: readonly Problem[]): Block {
+  const rest = errors.length - MOST_ERRORS_SHOWN;
+  const shown = errors.slice(0, MOST_ERRORS_SHOWN).map((error) => describeProblem(error).replace(/(?<![.?])$/, '.'));
+  const more = rest > 0 ? [`And ${rest} more.`] : [];
+  return { reason: 'InvalidSpec', message: [...shown, ...more, 'Nothing is written until that is fixed.'].join(' ') };
+}
+
+/** Validates the object, resolves its references and finds its account and region. It writes nothing. */
+export async function prepare(pass: Pass): Promise<PlacedPass | Block> {
+  const { spec, problems } = readSpec(pass.kind, pass.object.spec, { stored: true });
+  // One that only reads has no use for a whole spec.
+  const specErrors = pass.readOnly ? [] : problems.filter((problem) => problem.severity === 'error');
+  const errors = [...pass.annotationErrors, ...specErrors];
+  if (errors.length > 0) return invalidBlock(errors);
+  if (spec) await resolveSpec(pass, spec);
+  return place(pass, spec ?? pass.directives.adoptionFields);
+}
+
+/** `spec` serves only to choose the region, and may be partial. */
+export function place(pass: Pass, spec: TaggedSpec | undefined): PlacedPass | Block {
+  const { runtime, kind, object, directives } = pass;
+  const placement = runtime.tenancy.place(kind, object, directives);
+  if (isBlock(placement)) return placement;
+  const { scope, conditions = [] } = placement;
+  const recorded = recordedPlace(pass);
+  if (recorded && recorded.account !== scope.account) return movedBlock('account', recorded.account, scope.account);
+  const region = recorded?.region ?? (spec && kind.regionOf?.(spec)) ?? scope.region;
+  pass.extraConditions.push(...conditions);
+  return Object.assign(pass, { aws: runtime.gateways({ ...scope, region }), configuredRegion: scope.region });
+}
+
+/** Set when the resource is, or would be made, somewhere other than where configuration now points. */
+export function misplacedBlock({
+  kind,
+  live,
+  desired,
+  aws,
+  configuredRegion,
+  directives,
+}: PlacedPass): Block | undefined {
+  const spec = live?.spec ?? desired ?? directives.adoptionFields;
+  if (!spec && kind.regionOf) return undefined;
+  const expected = (spec && kind.regionOf?.(spec)) ?? configuredRegion;
+  return expected === aws.scope.region ? undefined : movedBlock('region', aws.scope.region, expected);
+}
+
+function recordedPlace(pass: Pass): { account: string; region: string } | undefined {
+  const metadata = pass.object.status?.ackResourceMetadata;
+  if (metadata && idOf(pass.kind, pass.object)) return { account: metadata.ownerAccountID, region: metadata.region };
+  const intent = intentOf(pass);
+  return intent?.sentAt === undefined ? undefined : intent;
+}
+
+function movedBlock(what: 'account' | 'region', recorded: string, configured: string): Block {
+  const remedy = `Restore the ${what}, or add a new object for the new one.`;
+  return {
+    reason: 'LocationChanged',
+    message: `The resource is in ${what} ${recorded}, but the object is now configured for ${configured}. A resource cannot move. ${remedy}`,
+  };
+}

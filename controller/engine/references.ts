@@ -1,0 +1,92 @@
+import { displayName, type ObjectName } from '../../core/identity.ts';
+import { API_VERSION, type TaggedSpec } from '../../core/kind.ts';
+import type { Block } from '../../core/plan/plan.ts';
+import { referencesOf, resolveReferences, standInFor, type ObjectReference } from '../../core/references.ts';
+import { valueAt } from '../../core/values.ts';
+import { hasStatus, type KubeObject } from '../kube/api.ts';
+import { conditionOf, isDeleting, SYNCED } from './objects.ts';
+import type { Pass } from './pass.ts';
+
+/** A value may be known and still not be ready for a new use. */
+interface Resolution {
+  value?: string;
+  block?: Block;
+}
+
+function nameOfTarget({ target, namespace, name }: ObjectReference): ObjectName {
+  return { kind: target.kind, namespace, name };
+}
+
+function identityOf(reference: ObjectReference): string {
+  return `${standInFor(reference)} ${reference.target.field} ${reference.needs}`;
+}
+
+/** Sets the pass's desired spec, and tells its plans which references cannot be used yet. */
+export async function resolveSpec(pass: Pass, spec: TaggedSpec): Promise<void> {
+  const { kind, name } = pass;
+  const references = referencesOf(kind, spec, name.namespace);
+  pass.runtime.catalog.noteReferences(name, references.map(nameOfTarget));
+  const values = new Map<string, string>();
+  const [unresolved, unready] = [new Map<string, Block>(), new Map<string, Block>()];
+  for (const [identity, reference] of new Map(references.map((one) => [identityOf(one), one]))) {
+    const { value, block } = await resolve(pass, reference);
+    values.set(identity, value ?? standInFor(reference));
+    if (block) (value ? unready : unresolved).set(value ?? standInFor(reference), block);
+  }
+  pass.context = { ...pass.context, unresolved, unready };
+  if (references.length === 0) {
+    pass.desired = spec;
+    return;
+  }
+  pass.desired = resolveReferences(kind, spec, name.namespace, (reference) => values.get(identityOf(reference)) ?? '');
+  const [missing] = unresolved.values();
+  pass.extraConditions.push({ type: 'ACK.ReferencesResolved', status: missing ? 'False' : 'True', ...missing });
+}
+
+async function resolve({ runtime, name }: Pass, reference: ObjectReference): Promise<Resolution> {
+  const { target, namespace } = reference;
+  const targetName = nameOfTarget(reference);
+  const label = displayName(targetName);
+  if (namespace !== name.namespace && !runtime.settings.crossNamespaceReferences) {
+    const message = `${label} is in another namespace, which --enable-cross-namespace=false forbids. Use its id.`;
+    return { block: { reason: 'ReferenceNotAllowed', message } };
+  }
+  const resource = { apiVersion: `${target.group}/${API_VERSION}`, plural: target.plural };
+  const watched = runtime.catalog.get(targetName);
+  try {
+    const object = watched?.apiVersion === resource.apiVersion ? watched : await runtime.kube.get(resource, targetName);
+    if (object) return judge(object, reference, label);
+    return {
+      block: { reason: 'ReferenceNotFound', message: `${label} does not exist. Create it, or correct the reference.` },
+    };
+  } catch (error) {
+    const crd = `${target.plural}.${target.group}`;
+    if (hasStatus(error, 403)) {
+      return {
+        block: {
+          reason: 'ReferenceNotAllowed',
+          message: `The controller may not read ${label}. Grant it get on ${crd}.`,
+        },
+      };
+    }
+    if (!hasStatus(error, 404)) throw error;
+    const message = `${label} cannot exist, as the CRD ${crd} is not installed. Install its controller, or give the value itself.`;
+    return { block: { reason: 'ReferenceNotFound', message } };
+  }
+}
+
+function judge(object: KubeObject, { target, needs }: ObjectReference, label: string): Resolution {
+  const value = (valueAt(object, target.field) as string | undefined) || undefined;
+  const synced = conditionOf(object, SYNCED);
+  // ACK's own controllers record no generation.
+  const isCurrent = (object.status?.observedGeneration ?? object.metadata.generation) === object.metadata.generation;
+  const isUsable = needs === 'id' || (isCurrent && synced?.status === 'True');
+  if (value && isUsable && !isDeleting(object)) return { value };
+  const state = isDeleting(object)
+    ? 'is being deleted'
+    : `is not synced yet${isCurrent && synced?.status === 'False' && synced.reason ? ` (${synced.reason})` : ''}`;
+  return {
+    value,
+    block: { reason: 'ReferenceNotReady', message: `Waiting for ${label}, which ${state}. See its conditions.` },
+  };
+}

@@ -1,0 +1,75 @@
+import { formatDuration } from '../../core/duration.ts';
+import type { Live } from '../../core/kind.ts';
+import type { Block } from '../../core/plan/plan.ts';
+import { SEVERITY_OF } from '../../core/reasons.ts';
+import { fromAws } from '../../core/schema/from-aws.ts';
+import type { Status } from '../../core/status.ts';
+import { compact, type Fields } from '../../core/values.ts';
+import { timestamp } from '../clock.ts';
+import { conditionsFor } from './conditions.ts';
+import { idOf } from './objects.ts';
+import type { Pass, PlacedPass } from './pass.ts';
+
+/** The stored status with a new resource's identity, which is saved before anything else is done to it. */
+export function statusWithId(pass: PlacedPass, id: string, arn: string | undefined): Status {
+  const block: Block = { reason: 'Provisioning', message: `Applying the spec to ${id}.` };
+  return { ...settledFields(pass, block), ...identityFields(pass, id, arn) };
+}
+
+/** The whole status at the end of a pass. With no block, the object has converged. */
+export function statusFor(pass: Pass | PlacedPass, block: Block | undefined): Status {
+  const { live, object } = pass;
+  const resource = live && 'aws' in pass ? resourceFields(pass, live) : object.status;
+  return compact({ ...resource, ...settledFields(pass, block) });
+}
+
+function settledFields(pass: Pass, block: Block | undefined): Status {
+  const { generation } = pass.found.metadata;
+  const shown = block && withDeadline(pass, block);
+  const memory = {
+    ...pass.memory,
+    ...(!block && { syncedGeneration: generation, waitingSince: undefined }),
+    guards: guardsOf(pass),
+  };
+  return { observedGeneration: generation, conditions: conditionsFor(pass, shown), ackord: compact(memory) };
+}
+
+/** A wave that waits for ever also blocks the commit that would fix it, so a long wait becomes a stall. */
+function withDeadline({ memory, directives, kind, runtime: { clock, settings } }: Pass, block: Block): Block {
+  if (SEVERITY_OF[block.reason] !== 'waiting') {
+    memory.waitingSince = undefined;
+    return block;
+  }
+  memory.waitingSince ??= timestamp(clock.now());
+  const deadline = directives.progressDeadlineMs ?? Math.max(settings.progressDeadlineMs, kind.progressDeadlineMs ?? 0);
+  if (clock.now() < Date.parse(memory.waitingSince) + deadline) return block;
+  const message = `No convergence within ${formatDuration(deadline)}. ${block.reason}: ${block.message}`;
+  return { reason: 'ProgressDeadlineExceeded', message };
+}
+
+function guardsOf({ directives, readOnly, runtime: { settings } }: Pass): string[] | undefined {
+  const guards = [
+    directives.paused && 'paused',
+    directives.deletionProtection && 'deletion-protection',
+    directives.movedFrom && `moved-from ${directives.movedFrom.name}`,
+    readOnly && 'read-only',
+    directives.ignoredFields.length > 0 && `ignore-field-drift ${directives.ignoredFields.join(',')}`,
+    settings.mode !== 'enforce' && `mode ${settings.mode}`,
+  ].filter((guard) => typeof guard === 'string');
+  return guards.length > 0 ? guards : undefined;
+}
+
+function resourceFields(pass: PlacedPass, live: Live): Fields {
+  const { kind, desired, context } = pass;
+  const described = fromAws(kind.status, live.raw) as Fields | undefined;
+  return { ...described, ...kind.statusOf?.(live, desired, context), ...identityFields(pass, live.id, live.arn) };
+}
+
+function identityFields({ kind, aws, object }: PlacedPass, id: string, arn: string | undefined): Status {
+  const { account, region, partition } = aws.scope;
+  const storedArn = id === idOf(kind, object) ? object.status?.ackResourceMetadata?.arn : undefined;
+  return {
+    [kind.idField]: id,
+    ackResourceMetadata: compact({ arn: arn ?? storedArn, ownerAccountID: account, partition, region }),
+  };
+}

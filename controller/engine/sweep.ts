@@ -1,0 +1,123 @@
+import { isBlock, isEmpty } from '../../core/plan/plan.ts';
+import { planUpdate } from '../../core/plan/planner.ts';
+import { sameValue } from '../../core/values.ts';
+import { observe } from '../aws/adapter.ts';
+import type { Gateway } from '../aws/gateway.ts';
+import type { KubeObject } from '../kube/api.ts';
+import type { Shelf } from './catalog.ts';
+import { ledgerFor } from './converge.ts';
+import { readRequest } from './locate.ts';
+import { hasFinalizer } from './object-writes.ts';
+import { idOf, isSynced, keyOf, nameOf } from './objects.ts';
+import { movedAway } from './ownership.ts';
+import { beginPass, type PlacedPass, type Runtime } from './pass.ts';
+import { misplacedBlock, pausedBlock, prepare } from './prepare.ts';
+import type { Queue } from './queue.ts';
+import { adviseOnAdoption } from './reconcile.ts';
+import { statusFor } from './status.ts';
+
+/** Objects compared at once: enough to fill a batched read, few enough that an edit is not kept waiting. */
+const CHUNK = 150;
+/** One failed read is no reason to mark a whole fleet as unsynced. */
+const FAILURES_TOLERATED = 1;
+
+type Listed = Map<string, unknown> | undefined;
+
+/**
+ * Compares every object with a few paged reads, and queues a full pass for each that differs in any way. It writes
+ * nothing itself, so a stale listing can cost a read but never cause a change.
+ */
+export class Sweeper {
+  readonly #runtime: Runtime;
+  readonly #queue: Queue;
+  readonly #failures = new Map<Shelf, Map<Gateway, number>>();
+
+  constructor(runtime: Runtime, queue: Queue) {
+    this.#runtime = runtime;
+    this.#queue = queue;
+  }
+
+  /** Each kind keeps its own time, so that a slow service does not delay the repair of another's drift. */
+  async run(shelf: Shelf): Promise<void> {
+    const { clock, settings, signal } = this.#runtime;
+    while (!signal.aborted) {
+      const startedAt = clock.now();
+      await this.#sweep(shelf);
+      await clock.sleep(
+        Math.max(startedAt + settings.sweepIntervalMs - clock.now(), settings.sweepIntervalMs / 10),
+        signal,
+      );
+    }
+  }
+
+  async #sweep(shelf: Shelf): Promise<void> {
+    const { clock, signal } = this.#runtime;
+    const listings = new Map<Gateway, Promise<Listed>>();
+    const listed = (aws: Gateway): Promise<Listed> => {
+      if (!listings.has(aws)) listings.set(aws, this.#list(shelf, aws));
+      return listings.get(aws) as Promise<Listed>;
+    };
+    const names = Array.from(shelf.store.values(), nameOf);
+    for (let start = 0; start < names.length && !signal.aborted; start += CHUNK) {
+      const objects = names.slice(start, start + CHUNK).flatMap((name) => shelf.store.get(name) ?? []);
+      await Promise.all(objects.map((object) => this.#check(shelf, object, listed)));
+      await clock.sleep(0);
+    }
+  }
+
+  async #list(shelf: Shelf, aws: Gateway): Promise<Listed> {
+    const { adapter } = shelf;
+    const failures = this.#failures.get(shelf) ?? new Map<Gateway, number>();
+    this.#failures.set(shelf, failures);
+    try {
+      const raws = await adapter.list(aws);
+      failures.delete(aws);
+      return new Map(raws.map((raw) => [adapter.idOf(raw), raw]));
+    } catch (error) {
+      if (this.#runtime.signal.aborted) return undefined;
+      this.#runtime.log.warn(
+        { kind: adapter.kind.name, region: aws.scope.region, error: String(error) },
+        'sweep failed',
+      );
+      failures.set(aws, (failures.get(aws) ?? 0) + 1);
+      // With an empty listing each object gets a pass of its own, which reports the failure.
+      return (failures.get(aws) ?? 0) > FAILURES_TOLERATED ? new Map() : undefined;
+    }
+  }
+
+  async #check(shelf: Shelf, object: KubeObject, listed: (aws: Gateway) => Promise<Listed>): Promise<void> {
+    const key = keyOf(nameOf(object));
+    if (this.#queue.has(key)) return;
+    const isSettled = isSynced(object) && (await this.#isSettled(shelf, object, listed).catch(() => false));
+    if (!isSettled) this.#queue.add(key, 'routine');
+  }
+
+  async #isSettled(shelf: Shelf, object: KubeObject, listed: (aws: Gateway) => Promise<Listed>): Promise<boolean> {
+    const unplaced = beginPass(this.#runtime, shelf, object);
+    const pass = pausedBlock(unplaced) ?? movedAway(unplaced) ?? (await prepare(unplaced));
+    if (isBlock(pass) || !(pass.readOnly || hasFinalizer(pass))) return false;
+    const raws = await listed(pass.aws);
+    if (!raws) return true;
+    pass.live = await observe(
+      pass.adapter,
+      pass.aws,
+      raws.get(idOf(pass.kind, object) ?? ''),
+      readRequest(pass, 'sweep'),
+    );
+    return wouldChangeNothing(pass);
+  }
+}
+
+function wouldChangeNothing(pass: PlacedPass): boolean {
+  const { kind, live, desired, context, object, directives } = pass;
+  if (live?.phase !== 'ready' || misplacedBlock(pass)) return false;
+  if (pass.readOnly) {
+    if ((directives.adoptionFields?.[kind.idField] ?? live.id) !== live.id) return false;
+  } else if (desired) {
+    if (!isEmpty(planUpdate(kind, desired, live, context))) return false;
+    pass.memory.ledger = ledgerFor(pass, desired, true);
+  }
+  adviseOnAdoption(pass, live);
+  const unread = (kind.fullReadStatus ?? []).map((field) => [field, object.status?.[field]]);
+  return sameValue({ ...statusFor(pass, undefined), ...Object.fromEntries(unread) }, object.status);
+}
