@@ -12,9 +12,9 @@ export interface KubeCall {
 
 export interface Connection {
   /** Wraps each call, to delay it, refuse it or lose its reply. */
-  around?<T>(call: KubeCall, perform: () => T): Promise<T>;
+  around?: <T>(call: KubeCall, perform: () => T) => Promise<T>;
   /** How long the next watch event takes to arrive. Order is kept. */
-  watchLag?(): number;
+  watchLag?: () => number;
 }
 
 const copy = <T>(value: T): T => JSON.parse(JSON.stringify(value));
@@ -142,7 +142,9 @@ export class MemoryKube {
     const watcher = ({ plural, type, object }: { plural: string; type: string; object: Stored }) => {
       if (plural !== from.plural || (from.namespace ?? object.metadata.namespace) !== object.metadata.namespace) return;
       const arrival = this.#clock.sleep(lag());
-      line = line.then(() => arrival).then(() => void (signal.aborted || onEvent({ type, object: copy(object) })));
+      line = line
+        .then(() => arrival)
+        .then(() => (signal.aborted ? undefined : onEvent({ type, object: copy(object) })));
     };
     this.#history.slice(Number(from.resourceVersion)).forEach(watcher);
     this.#watchers.add(watcher);
