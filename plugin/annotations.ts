@@ -1,4 +1,4 @@
-import type { Fields } from '../core/values.ts';
+import { sortedBy, type Fields } from '../core/values.ts';
 import { fieldsAt, lookUp } from './values.ts';
 
 export const ARGO = {
@@ -24,7 +24,8 @@ export function annotationList(manifest: Fields, key: string): string[] {
 }
 
 export function annotate(manifest: Fields, key: string, value: string): void {
-  const annotations = { ...fieldsAt(manifest, 'metadata', 'annotations'), [key]: value };
+  const entries = Object.entries({ ...fieldsAt(manifest, 'metadata', 'annotations'), [key]: value });
+  const annotations = Object.fromEntries(sortedBy(entries, ([name]) => name));
   manifest.metadata = { ...fieldsAt(manifest, 'metadata'), annotations };
 }
 

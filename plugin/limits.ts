@@ -6,8 +6,8 @@ export const LIMITS = {
   input: 64 * MIB,
   /** Levels of lists and mappings in one document. */
   nesting: 200,
-  /** Characters that aliases may add to one render, counting each value as at least one. */
-  aliasGrowth: 8 * MIB,
+  /** Values that aliases may add to one render. Long text counts as one for each 64 characters. */
+  aliasGrowth: 1_000_000,
   /** Seconds that one run of Helm or Kustomize may take. */
   programSeconds: 120,
 };

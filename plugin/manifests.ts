@@ -18,6 +18,8 @@ export interface SourceFile {
 /** One Kubernetes object as it was read. */
 export interface Manifest {
   value: Fields;
+  /** It is the output of Helm or Kustomize. */
+  generated: boolean;
   originOf: (path?: Path) => Origin;
   /** The text of the unquoted boolean or number at `path`, if one is there. */
   textAt: (path: Path) => string | undefined;
@@ -31,6 +33,7 @@ export interface Reading {
 
 export function readManifests(file: SourceFile, reading: Reading): Manifest[] {
   const manifests: Manifest[] = [];
+  if (file.role === 'found' && !isWellFormed(file, reading.problems)) return manifests;
   for (const chunk of splitDocuments(file.text)) {
     try {
       for (const manifest of readChunk(file, chunk, reading)) manifests.push(manifest);
@@ -46,6 +49,22 @@ export function readManifests(file: SourceFile, reading: Reading): Manifest[] {
     }
   }
   return manifests;
+}
+
+/** The YAML parser reads JSON too, but would take a comment or a stray word in it for part of a value. */
+function isWellFormed({ name, text }: SourceFile, problems: Problem[]): boolean {
+  try {
+    if (name.endsWith('.json')) JSON.parse(text);
+    else if (text.trim() === '') problems.push({ severity: 'warning', file: name, message: 'is empty' });
+    return true;
+  } catch (error) {
+    const { message } = error as SyntaxError;
+    const position = /at position (\d+)/.exec(message)?.[1];
+    const line = position ? text.slice(0, Number(position)).split('\n').length : undefined;
+    const fix = 'a .json file holds one object, with no comments';
+    problems.push({ severity: 'error', file: name, line, message: `not valid JSON: ${message}`, fix });
+    return false;
+  }
 }
 
 /**
@@ -67,6 +86,7 @@ function readChunk(file: SourceFile, chunk: Chunk, { budget, problems, isOurs }:
     if (!isFields(value) || stringAt(value, 'kind') === undefined) throw notAnObject(value, document.lineAt(at));
     return {
       value,
+      generated: file.role === 'generated',
       originOf: (path = []) =>
         file.role === 'generated' ? originIn(file, 0) : originIn(file, document.lineAt([...at, ...path])),
       textAt: (path) => document.textAt([...at, ...path]),

@@ -1,9 +1,10 @@
 import { likelyMeant, type Report } from '../core/problems.ts';
-import { isFields, show, type Fields, type Path } from '../core/values.ts';
+import { isFields, show, sortedBy, type Fields, type Path } from '../core/values.ts';
 import type { Manifest } from './manifests.ts';
 
-const FIELDS = `name namespace labels annotations finalizers ownerReferences uid resourceVersion generation selfLink
-  creationTimestamp deletionTimestamp deletionGracePeriodSeconds managedFields generateName`.split(/\s+/);
+/** Annotations come last, where the render adds them to an object that has none. */
+const FIELDS = `name generateName namespace uid resourceVersion generation selfLink creationTimestamp deletionTimestamp
+  deletionGracePeriodSeconds managedFields ownerReferences finalizers labels annotations`.split(/\s+/);
 
 const LABEL = '[a-z\\d](?:[a-z\\d-]*[a-z\\d])?';
 const NAMES = {
@@ -11,7 +12,7 @@ const NAMES = {
   namespace: { pattern: new RegExp(`^${LABEL}$`), length: 63, allowed: 'digits and -' },
 };
 
-/** The metadata of one of our objects, with every name, label and annotation as the text that was written. */
+/** The metadata of one of our objects, in a fixed order, with every name, label and annotation as the text that was written. */
 export function readMetadata(source: Manifest, report: Report): Fields {
   const written = source.value.metadata ?? {};
   if (!isFields(written)) return report.error(['metadata'], `must be a mapping, not ${show(written)}`) ?? {};
@@ -21,7 +22,8 @@ export function readMetadata(source: Manifest, report: Report): Fields {
       : (source.textAt(path) ?? report.error(path, `must be text, not ${show(value)}`, 'put it in quotes'));
 
   const metadata: Fields = {};
-  for (const [key, value] of Object.entries(written)) {
+  for (const key of sortedBy(Object.keys(written), (name) => FIELDS.indexOf(name).toString(36))) {
+    const value = written[key];
     const path = ['metadata', key];
     if (!FIELDS.includes(key)) {
       const meant = likelyMeant(key, FIELDS);
@@ -31,7 +33,9 @@ export function readMetadata(source: Manifest, report: Report): Fields {
     else if (key !== 'labels' && key !== 'annotations') metadata[key] = value;
     else if (!isFields(value)) report.error(path, `must be a mapping, not ${show(value)}`);
     else {
-      const entries = Object.entries(value).map(([name, item]) => [name, textOf(item ?? '', [...path, name])]);
+      const entries = Object.keys(value)
+        .sort()
+        .map((name) => [name, textOf(value[name] ?? '', [...path, name])]);
       metadata[key] = Object.fromEntries(entries);
     }
   }

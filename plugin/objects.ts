@@ -3,8 +3,8 @@ import { API_VERSION, groupOf, type Kind, type TaggedSpec } from '../core/kind.t
 import { findKind, kinds } from '../core/kinds.ts';
 import { likelyMeant, Report, type Problem as FieldProblem } from '../core/problems.ts';
 import { referencesOf, type ObjectReference } from '../core/references.ts';
-import { readSpec } from '../core/spec.ts';
-import { compact, formatPath, type Fields, type Path } from '../core/values.ts';
+import { readSpec, type SpecReading } from '../core/spec.ts';
+import { compact, formatPath, stableJson, type Fields, type Path } from '../core/values.ts';
 import type { Manifest } from './manifests.ts';
 import { readMetadata } from './metadata.ts';
 import type { Origin, Problem } from './problems.ts';
@@ -116,10 +116,29 @@ function readManaged(
   const { directives, problems } = readDirectives(kind, annotations);
   const { spec, additions, ...reading } = observesOnly(directives, manifest.spec)
     ? { spec: undefined, additions: [], problems: [] }
-    : readSpec(kind, manifest.spec, { sourceText: source.textAt });
+    : readSpecOf(kind, source);
   for (const problem of [...problems, ...reading.problems]) report.problems.push(problem);
   if (ackCompatible) refuseAdditions(kind, additions, annotations, report);
   return { kind, spec, directives, references: spec ? referencesOf(kind, spec, namespace) : [] };
+}
+
+/** What is left of a bare account id once Helm or Kustomize has read it as a decimal, octal or floating-point number. */
+const REWRITTEN_NUMBER = /^(?:[1-9]\d{7,10}|[\d.]+e\+\d+)$/;
+
+function readSpecOf(kind: Kind, { value, generated, textAt }: Manifest): SpecReading<TaggedSpec> {
+  const suspects: { path: Path; text: string }[] = [];
+  const sourceText = (path: Path): string | undefined => {
+    const text = textAt(path);
+    if (generated && text && REWRITTEN_NUMBER.test(text)) suspects.push({ path, text });
+    return text;
+  };
+  const reading = readSpec(kind, value.spec, { sourceText });
+  // Number fields ask for the text too, and have no quotes in the canonical spec.
+  for (const { path, text } of suspects.filter((suspect) => stableJson(reading.spec).includes(`"${suspect.text}"`))) {
+    const message = `arrived as the number ${text}, which may not be what was written`;
+    reading.problems.push({ severity: 'error', path, message, fix: 'put it in quotes, also in a values file' });
+  }
+  return reading;
 }
 
 function refuseAdditions(kind: Kind, additions: Path[], annotations: Fields, report: Report): void {

@@ -50,10 +50,10 @@ export function formatProblem({ file, line, severity, object, field, message, fi
   return lines.map(printable).join('\n    ');
 }
 
-/** Names and values come from Git, and must not drive the terminal that shows them. */
+/** Names and values come from Git, and must not drive the terminal that shows them or hide a character in it. */
 function printable(text: string): string {
   return text.replace(
-    /[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu,
+    /[^ -\uffff]|[\x7f-\xa0\u200b\u2028-\u202f\u2066-\u2069\ufeff]/g,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
 }

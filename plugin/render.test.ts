@@ -36,9 +36,13 @@ describe('files as people save them', () => {
       'what kubectl adds',
       `${GROUP.replace('metadata:\n', 'metadata:\n  creationTimestamp: null\n')}status: {id: sg-1}\n`,
     ],
+    [
+      'keys in another order',
+      GROUP.replace('metadata:\n  name: web\n', '').concat('metadata: {annotations: {}, name: web}'),
+    ],
     ['a List', `kind: List\nitems:\n- ${GROUP.replaceAll('\n', '\n  ')}`],
   ])('reads %s as the clean file', (_, text) => {
-    expect(manifestsOf(renderOf(text))).toEqual(manifestsOf(renderOf(GROUP)));
+    expect(writeYaml(manifestsOf(renderOf(text)))).toBe(writeYaml(manifestsOf(renderOf(GROUP))));
   });
 
   it('keeps the meaning of bare values in our kinds, and gives other kinds the reading of Argo CD', () => {
@@ -83,6 +87,9 @@ spec: {country: NO, account: 012345670123}
       GROUP.replace('  description', '\tdescription'),
       /app.yaml:7: error: not valid YAML.*\n.*spaces, not tabs/,
     ],
+    ['a Markdown fence', `\`\`\`yaml\n${GROUP}\`\`\`\n`, /remove the Markdown fence/],
+    ['a no-break space', GROUP.replace('kind: ', 'kind:\u00a0'), /replace the no-break spaces/],
+    ['a no-break space in a value', GROUP.replace('Web servers', 'Web\u00a0servers'), /"Web\\u00a0servers"/],
     ['a merge conflict', `${GROUP}<<<<<<< HEAD\na: 1\n=======\na: 2\n>>>>>>> main\n`, /resolve the merge conflict/],
     ['a repeated key', `${GROUP}  ingressRules: []\n`, /app.yaml:15: error: the key ingressRules is repeated/],
     ['a value that a merge overrides', `${GROUP}  <<: {name: other}\n`, /"name" comes before a merge key/],

@@ -85,6 +85,14 @@ describe('bytes', () => {
     ]);
   });
 
+  it('refuses a comment in JSON, and warns of an empty file', async () => {
+    const { path } = repositoryOf({ 'app/a.json': '{\n// note\n"kind": "ConfigMap"}', 'app/b.yaml': '\n' });
+    expect(messagesOf(await renderApp(path))).toEqual([
+      expect.stringContaining('app/a.json:2: error: not valid JSON'),
+      'app/b.yaml: warning: is empty',
+    ]);
+  });
+
   it('refuses input past the size limit', async () => {
     const repository = repositoryOf({});
     truncateSync(repository.write('app/a.yaml', ''), LIMITS.input + 1);

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { toYaml, vpc } from '../../test/sandbox/manifests.ts';
+import { securityGroup, toYaml, vpc } from '../../test/sandbox/manifests.ts';
 import { configMap, errorsOf, manifestsOf, repositoryOf } from '../../test/sandbox/rendering.ts';
 import { render } from '../render.ts';
 
@@ -66,6 +66,14 @@ it('applies overrides as edits to the kustomization, but not to the one in the r
   ]);
   expect(manifests[1].spec).not.toHaveProperty('selector');
   expect(readFileSync(join(directory, 'kustomization.yaml'), 'utf8')).toBe(OVERLAY);
+});
+
+it.each(['012345678901', '012345670123'])('refuses the bare account id %s, which Kustomize damages', async (id) => {
+  const rule = { ipProtocol: '-1', userIDGroupPairs: [{ groupID: 'sg-0123456789abcdef0', userID: id }] };
+  const quoted = toYaml(securityGroup('web', { egressRules: [rule] }));
+  expect(manifestsOf(await overlayIn({ 'base/all.yaml': quoted }).run())[0].spec.egressRules).toEqual([rule]);
+  const bare = overlayIn({ 'base/all.yaml': quoted.replace(`"${id}"`, ` ${id}`) });
+  expect(errorsOf(await bare.run())).toEqual([expect.stringMatching(/userID: arrived as the number .*\n.*in quotes/)]);
 });
 
 it('takes build options from the operator', async () => {

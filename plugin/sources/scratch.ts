@@ -6,10 +6,18 @@ import { isInside, shown, type Place } from './repository.ts';
 
 export async function withScratch<T>(work: (scratch: string) => Promise<T>): Promise<T> {
   const scratch = mkdtempSync(join(tmpdir(), 'ackord-'));
+  const remove = (): void => rmSync(scratch, { recursive: true, force: true });
+  // Argo CD ends a render that it no longer wants with SIGTERM, and the sidecar's volume outlives many renders.
+  const abandon = (): void => {
+    remove();
+    process.kill(process.pid, 'SIGTERM');
+  };
+  process.once('SIGTERM', abandon);
   try {
     return await work(scratch);
   } finally {
-    rmSync(scratch, { recursive: true, force: true });
+    process.off('SIGTERM', abandon);
+    remove();
   }
 }
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { groups, ref, securityGroup, subnet, tcp, vpc } from '../../test/sandbox/manifests.ts';
+import { ec2Object, groups, ref, securityGroup, subnet, tcp, vpc } from '../../test/sandbox/manifests.ts';
 import { configMap, errorsOf, manifestsOf, messagesOf, renderOf } from '../../test/sandbox/rendering.ts';
 
 const WAVE = 'argocd.argoproj.io/sync-wave';
@@ -132,6 +132,24 @@ describe('explicit waves', () => {
 
 describe("other controllers' objects", () => {
   const database = other('rds.services.k8s.aws/v1alpha1', 'DBInstance', 'db', { vpcSecurityGroupRefs: [ref('a')] });
+
+  it('come first when ours refer to them, and bring what they refer to', () => {
+    const iam = 'iam.services.k8s.aws/v1alpha1';
+    const flowLog = ec2Object('FlowLog', 'log', {
+      resourceID: 'vpc-0123456789abcdef0',
+      resourceType: 'VPC',
+      trafficType: 'ALL',
+      logGroupName: 'flows',
+      deliverLogsPermissionRef: ref('delivery'),
+    });
+    const role = other(iam, 'Role', 'delivery', { policyRefs: [ref('write')], permissionsBoundaryRef: ref('limit') });
+    const policies = ['write', 'limit', 'unused'].map((name) => other(iam, 'Policy', name));
+    expect(wavesOf([flowLog, role, ...policies])).toEqual({ write: -100, limit: -100, delivery: -99, log: -98 });
+    const late = annotated(role, at(1));
+    expect(errorsOf(renderOf([annotated(flowLog, at(0)), late]))).toEqual([
+      expect.stringContaining('needs Role delivery'),
+    ]);
+  });
 
   it('stay where they are when nothing of ours needs them', () => {
     expect(wavesOf([database, group('a', [])])).toEqual({ a: -100 });

@@ -159,7 +159,7 @@ describe('limits', () => {
     ['merges', (level: number) => `{<<: [${Array(9).fill(`*a${level}`).join(',')}]}`],
   ])('refuses aliases that multiply through %s', (_, repeat) => {
     const levels = Array.from({ length: 12 }, (_item, level) => `a${level + 1}: &a${level + 1} ${repeat(level)}`);
-    expect(() => readValue(['a0: &a0 {key: some text}', ...levels].join('\n'))).toThrow('limit of 8 MiB');
+    expect(() => readValue(['a0: &a0 {key: some text}', ...levels].join('\n'))).toThrow('limit of 1000000 values');
   });
 
   it('accepts thousands of ordinary aliases', () => {

@@ -81,6 +81,7 @@ export function readDocument(chunk: Chunk, { budget, isOurs }: ReadOptions): Doc
 
   const expansion = new Expansion(budget, isOurs);
   const left = budget.left;
+  // A document has at most as many values of its own as characters.
   budget.left += text.length + 1;
   const value = expansion.expand(tree);
   budget.left = Math.min(budget.left, left);
@@ -131,7 +132,8 @@ function parse(chunk: Chunk, oddities: Oddity[], lastKeyWins = false): unknown {
 function likelyFix(text: string, line: string, reason: string): string | undefined {
   if (/^(<{7}|>{7}) /m.test(text)) return 'resolve the merge conflict';
   if (/^ *\t/.test(line)) return 'indent with spaces, not tabs';
-  if (/^ *\u00a0/m.test(text)) return 'indent with plain spaces, not no-break spaces';
+  if (/^```/m.test(text)) return 'remove the Markdown fence';
+  if (/(^ *|[:-])\u00a0/m.test(text)) return 'replace the no-break spaces with plain ones';
   if (reason.startsWith('unidentified alias')) return 'quote a value that starts with *; an anchor ends at ---';
   if (reason.includes('single document')) return 'put --- on a line of its own';
   return text.includes('{{') ? 'if this is a Helm template, render the directory that holds Chart.yaml' : undefined;

@@ -1,5 +1,5 @@
 import { isFields, type Fields, type Path } from '../../core/values.ts';
-import { LIMITS, MIB } from '../limits.ts';
+import { LIMITS } from '../limits.ts';
 import { Refusal } from '../problems.ts';
 import { lookUp } from '../values.ts';
 import { MERGE, Plain, PLAIN_KEY, readPlain } from './scalars.ts';
@@ -28,7 +28,7 @@ export class Expansion {
   }
 
   expand(node: unknown, depth = 0, ours = false): unknown {
-    this.#spend(typeof node === 'string' ? node.length || 1 : 1);
+    this.#spend(1 + (typeof node === 'string' ? node.length >> 6 : 0));
     if (typeof node !== 'object' || node === null) return node;
     if (node instanceof Plain) return scalarOf(node, ours);
     if (depth >= LIMITS.nesting) throw tooDeep();
@@ -49,7 +49,7 @@ export class Expansion {
         continue;
       }
       const key = rawKey.startsWith(PLAIN_KEY) ? keyOf(rawKey.slice(1), ours) : rawKey;
-      this.#spend(key.length);
+      this.#spend(key.length >> 6);
       put(mapping, key, value);
       if (child instanceof Plain) this.#remember(mapping, key, child);
       else this.#written.get(mapping)?.delete(key);
@@ -77,10 +77,10 @@ export class Expansion {
     this.#written.set(container, texts.set(key, text));
   }
 
-  #spend(characters: number): void {
-    this.#budget.left -= characters;
+  #spend(values: number): void {
+    this.#budget.left -= values;
     if (this.#budget.left >= 0) return;
-    throw new LimitRefusal(`aliases add more than the limit of ${LIMITS.aliasGrowth / MIB} MiB to this render`);
+    throw new LimitRefusal(`aliases add more than the limit of ${LIMITS.aliasGrowth} values to this render`);
   }
 }
 

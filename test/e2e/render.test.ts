@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { generateManifests } from '../sandbox/argo/plugin.ts';
@@ -88,6 +88,15 @@ test('sends several megabytes through a pipe whole, and stops quietly when the r
     });
   expect(JSON.parse((await piped('cat')).stdout).items).toEqual(objects);
   expect(await piped('head -c 1')).toMatchObject({ stdout: '{', stderr: '' });
+});
+
+test('leaves no temporary files when Argo CD cancels it', async ({ onTestFinished }) => {
+  const repository = repositoryOf({ 'chart/Chart.yaml': '', 'tmp/kept': '' }, onTestFinished);
+  repository.write('bin/helm', '#!/bin/sh\nkill -TERM "$PPID"\nexec sleep 5\n', 0o755);
+  const env = { TMPDIR: join(repository.path, 'tmp'), PATH: `${repository.path}/bin:${process.env.PATH}` };
+  const result = await runCli(['render', 'chart', '--param', 'helm-values=a: 1'], { cwd: repository.path, env });
+  expect(result).toMatchObject({ signal: 'SIGTERM', stdout: '' });
+  expect(readdirSync(env.TMPDIR)).toEqual(['kept']);
 });
 
 test('loads no AWS or Kubernetes client', () => {
