@@ -44,7 +44,7 @@ const CHECKS: Record<string, Check> = {
     if (searchString && searchText) {
       report.error([...path, 'searchText'], 'cannot be set together with searchString', 'keep one of them');
     } else if (!searchString && !searchText) {
-      report.error([...path, 'searchString'], 'is required unless searchText is set');
+      report.error(path, 'needs searchText or searchString');
     }
   },
 

@@ -5,7 +5,7 @@ import { MAX_DEPTH, parseWritten } from './statement-text.ts';
 import { structureOf } from './walk.ts';
 
 /** Far more than fits in a web ACL. It bounds what aliases can expand to. */
-const MAX_VALUES = 200_000;
+const MAX_VALUES = 50_000;
 
 /** The structures that ACK holds in strings. */
 export const NESTED = new Set(['Statement', 'AndStatement', 'OrStatement', 'NotStatement']);
@@ -28,7 +28,7 @@ export function respell(root: Schema, written: unknown, at: Path, reading: Readi
   let values = 0;
 
   function visit(schema: Schema, given: unknown, path: Path): unknown {
-    if (++values > MAX_VALUES) throw new Unreadable(at, `has more than the limit of ${MAX_VALUES} values`);
+    if (given != null && ++values > MAX_VALUES) throw new Unreadable(at, `has more than the limit of ${MAX_VALUES} values`);
     if (path.length > MAX_DEPTH) throw new Unreadable(at, `is nested more than the limit of ${MAX_DEPTH} levels`);
     const value = typeof given === 'string' && NESTED.has(structureOf(schema)) ? parse(given, path) : given;
     if (value == null) return value;
