@@ -152,7 +152,7 @@ test('AWS is sent what was written, and a YAML 1.1 parser that ignores case find
 });
 
 /** Every tree that differs from this one in one place, and so in what it matches. */
-function* mutations(value: any, type: string, member = ''): Generator<any> {
+function* mutations(value: any, type: string): Generator<any> {
   if (type.endsWith('[]')) {
     for (const [index, item] of value.entries()) {
       for (const other of mutations(item, type.slice(0, -2))) yield value.with(index, other);
@@ -160,15 +160,19 @@ function* mutations(value: any, type: string, member = ''): Generator<any> {
     if (value.length > 2) yield value.slice(1);
   } else if (shapes.structures[type]) {
     for (const [name, inner] of Object.values(shapes.structures[type]).filter(([name]) => name in value)) {
-      for (const other of mutations(value[name], inner, name)) yield { ...value, [name]: other };
+      for (const other of mutations(value[name], inner)) yield { ...value, [name]: other };
     }
     if (type === 'Statement') yield { NotStatement: { Statement: value } };
     if (value.AndStatement) yield { OrStatement: value.AndStatement };
     if (value.UriPath) yield { Method: {} };
     if (value.ForwardedIPConfig) yield { ...value, ForwardedIPConfig: undefined };
-  } else if (shapes.enums[type]) yield shapes.enums[type].find((choice) => choice !== value);
-  else if (type === 'blob') yield Buffer.from(`${atob(value)}x`).toString('base64');
-  else yield member === 'Priority' || type === 'number' ? value + 10 : `${value}x`;
+  } else yield otherScalar(value, type);
+}
+
+function otherScalar(value: any, type: string) {
+  if (shapes.enums[type]) return shapes.enums[type].find((choice) => choice !== value);
+  if (type === 'blob') return Buffer.concat([Buffer.from(value, 'base64'), Buffer.from('x')]).toString('base64');
+  return type === 'number' ? value + 10 : `${value}x`;
 }
 
 test('any change of meaning gives one update, which names the rule', () => {
