@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { cidrs, ec2Object, prefixList, ref, securityGroup, tcp, toYaml, vpc } from '../test/sandbox/manifests.ts';
+import { cidrs, ec2Object, ref, securityGroup, tcp, toYaml, vpc, wafObject } from '../test/sandbox/manifests.ts';
 import { configMap, errorsOf, manifestsOf, messagesOf, renderOf } from '../test/sandbox/rendering.ts';
 import { renderFiles } from './render.ts';
 import { writeJson, writeYaml } from './yaml/write.ts';
@@ -168,16 +168,16 @@ describe('problems', () => {
       expect.stringContaining('prefixListRef: is not in the API of ACK'),
     ]);
     expect(messagesOf(renderOf(GROUP, settings))).toEqual([]);
+    const patterns = { name: 'bots', scope: 'REGIONAL', regularExpressionList: [{ regexString: 'bot' }] };
+    expect(errorsOf(renderOf([wafObject('RegexPatternSet', 'bots', patterns)], settings))).toEqual([
+      expect.stringContaining('is not a kind that ACK has'),
+    ]);
   });
 });
 
 describe('sync options', () => {
   const optionsOf = (object: object, parameters = {}) =>
     manifestsOf(renderOf([object], { parameters }))[0].metadata.annotations[OPTIONS];
-  const entries = Array.from({ length: 1000 }, (_, i) => ({
-    cidr: `10.${i >> 8}.${i & 255}.0/24`,
-    description: 'd'.repeat(200),
-  }));
 
   it('merges PruneLast, unless the author or a parameter says otherwise', () => {
     expect(optionsOf(vpc({}, { [OPTIONS]: 'Validate=false' }))).toBe('Validate=false,PruneLast=true');
@@ -191,8 +191,13 @@ describe('sync options', () => {
     expect(optionsOf(vpc({}, { 'ackord/deletion-protection': 'false' }))).toBe('PruneLast=true');
   });
 
-  it('applies a large object on the server', () => {
-    expect(optionsOf(prefixList('big', { maxEntries: 1000, entries }))).toBe('PruneLast=true,ServerSideApply=true');
+  it.each([
+    [10_000, 'PruneLast=true,ServerSideApply=true'],
+    [1000, 'PruneLast=true'],
+  ])('gives an IP set of %i addresses %s', (length, options) => {
+    const addresses = Array.from({ length }, (_, index) => `1.${index >> 8}.${index & 255}.0/24`);
+    const spec = { name: 'blocked', scope: 'REGIONAL', ipAddressVersion: 'IPV4', addresses };
+    expect(optionsOf(wafObject('IPSet', 'blocked', spec))).toBe(options);
   });
 
   it.each([{ [OPTIONS]: 'Replace=true' }, { 'argocd.argoproj.io/hook': 'PreSync' }])('warns of %j', (annotations) => {
