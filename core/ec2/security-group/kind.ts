@@ -31,7 +31,7 @@ export const securityGroup: Kind<GroupSpec, RawGroup> = {
   },
   fullReadStatus: ['rules'],
 
-  create: ({ name, description, vpcID }, { tags }) => ({
+  create: ({ name, description, vpcID }, { tags, facts }) => ({
     step: ec2Step(
       'CreateSecurityGroup',
       {
@@ -48,7 +48,13 @@ export const securityGroup: Kind<GroupSpec, RawGroup> = {
       name,
       description,
       vpcID,
-      egressRules: [{ ipProtocol: ALL_PROTOCOLS, ipRanges: [{ cidrIP: '0.0.0.0/0' }] }],
+      egressRules: [
+        {
+          ipProtocol: ALL_PROTOCOLS,
+          ipRanges: [{ cidrIP: '0.0.0.0/0' }],
+          ...(facts.vpcHasIpv6 && { ipv6Ranges: [{ cidrIPv6: '::/0' }] }),
+        },
+      ],
     },
   }),
   update: updateGroup,

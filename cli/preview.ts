@@ -1,0 +1,63 @@
+import { Command, InvalidArgumentError, Option } from 'commander';
+import type { PrefixListFacts } from '../core/plan/context.ts';
+import { CODES, type Code } from '../plugin/preview/codes.ts';
+import type { PreviewFlags } from '../plugin/preview/command.ts';
+
+const EXAMPLES = `
+Examples:
+  ackord preview network --base origin/main
+  ackord preview --app argocd/apps --base origin/main --format markdown --comment
+  ackord preview network --base origin/main --live --cluster-id prod --fail-on opened-to-internet
+
+It exits 1 on an error or an error-level finding, and still prints the report.`;
+
+export function previewCommand(): Command {
+  const forOneApp = (flags: string, description: string): Option => new Option(flags, description).conflicts('app');
+  return new Command('preview')
+    .description('show what going from a base to the working tree will do in AWS')
+    .argument('[directory]', 'what to render, or with --app the top of the repository (default: ".")')
+    .requiredOption('--base <ref|directory>', 'the Git revision or the directory to compare with')
+    .option('--app <file...>', 'Argo CD Applications, or directories of them, that say what to render')
+    .addOption(forOneApp('--param <name=value>', 'a plugin parameter; repeatable').argParser(collect))
+    .addOption(forOneApp('--app-name <name>', "the Application's name"))
+    .addOption(forOneApp('-n, --namespace <name>', "the Application's destination namespace"))
+    .option('--live', 'read AWS, and never write, instead of assuming that it matches the base')
+    .option('--cluster-id <id>', "the controller's --cluster-id (default: the only one in the owner tags)")
+    .option('--aws-region <region>', "the controller's region (default with --live: $AWS_REGION)")
+    .addOption(new Option('--deletion-policy <policy>', "the controller's default").choices(['delete', 'retain']))
+    .option('--sg-rule-quota <rules>', 'rules per security group (default: 60, or looked up with --live)', parseCount)
+    .option('--prefix-list-weight <id=N[:IPv6]>', 'what a prefix list costs in each rule; repeatable', parseWeight)
+    .addOption(new Option('--format <format>', 'what to print').choices(['text', 'markdown', 'json']).default('text'))
+    .option('--comment', 'create or update one comment on the pull request or merge request')
+    .option('--fail-on <code>', 'make the findings with this code errors; repeatable', parseCodes)
+    .option('--detailed-exitcode', 'exit 2 when there are changes')
+    .addHelpText('after', EXAMPLES)
+    .action(async (directory: string | undefined, flags: PreviewFlags) => {
+      const { runPreview } = await import('../plugin/preview/command.ts');
+      process.exitCode = await runPreview(directory, flags);
+    });
+}
+
+function collect(item: string, items: string[] = []): string[] {
+  return [...items, item];
+}
+
+function parseCount(text: string): number {
+  if (!/^[1-9]\d{0,5}$/.test(text)) throw new InvalidArgumentError('Write a whole number above 0.');
+  return Number(text);
+}
+
+function parseWeight(text: string, weights: Record<string, PrefixListFacts> = {}): Record<string, PrefixListFacts> {
+  const [, id, cost = '', family] = /^(pl-\w+)=(\d+)(?::(IPv[46]))?$/.exec(text) ?? [];
+  if (!id) throw new InvalidArgumentError('Write it like pl-3b927c52=55, or pl-3b927c52=55:IPv6.');
+  return { ...weights, [id]: { cost: parseCount(cost), family: family === 'IPv6' ? 'IPv6' : 'IPv4' } };
+}
+
+function parseCodes(text: string, codes: Code[] = []): Code[] {
+  const given = text.split(',').map((word) => {
+    const code = CODES.find((known) => known === word.trim());
+    if (!code) throw new InvalidArgumentError(`The codes are ${CODES.join(', ')}.`);
+    return code;
+  });
+  return [...codes, ...given];
+}

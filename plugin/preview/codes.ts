@@ -1,0 +1,47 @@
+export type Severity = 'error' | 'warning' | 'note';
+
+/** Every finding's code and usual severity, gravest first. They are public: never rename or remove one. */
+export const SEVERITY_OF = {
+  'preview-failed': 'error',
+  'invalid-manifest': 'error',
+  'invalid-base': 'error',
+  'quota-exceeded': 'error',
+  'fixed-field-changed': 'error',
+  'deleted-but-referenced': 'error',
+  'subnets-overlap': 'error',
+  'load-balancer-invalid': 'error',
+  'wave-stalls': 'error',
+
+  'opened-to-internet': 'warning',
+  'subnet-made-public': 'warning',
+  'waf-weakened': 'warning',
+  'resource-renamed': 'warning',
+  'resource-deleted': 'warning',
+  'default-route-lost': 'warning',
+  'traffic-lost': 'warning',
+  'acl-rule-shadowed': 'warning',
+  'rule-moved': 'warning',
+  'disruption-allowed': 'warning',
+  'guard-removed': 'warning',
+  'reference-not-found': 'warning',
+  'moved-between-apps': 'warning',
+  'quota-cost-unknown': 'warning',
+  'stale-base': 'warning',
+  'manifest-warning': 'warning',
+  drift: 'warning',
+
+  'egress-to-internet': 'note',
+  'no-egress': 'note',
+  guard: 'note',
+  adoption: 'note',
+  assumed: 'note',
+} as const satisfies Record<string, Severity>;
+
+export type Code = keyof typeof SEVERITY_OF;
+
+export const CODES = Object.keys(SEVERITY_OF) as Code[];
+
+/** With such a finding, a report that lists no change does not mean that there is none. */
+export function preventsPreview(code: Code): boolean {
+  return code === 'preview-failed' || code === 'invalid-manifest' || code === 'invalid-base';
+}
