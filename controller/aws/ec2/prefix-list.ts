@@ -35,7 +35,8 @@ export const prefixListAdapter: Adapter<PrefixListSpec, RawPrefixList> = {
   },
 
   async holders(aws, { id }) {
-    const users = await associations.all(aws, { PrefixListId: id });
+    // AWS itself refuses to delete a list in use, so the delete need not wait for these names.
+    const users = (await associations.all(aws, { PrefixListId: id }).catch(tolerate('unavailable'))) ?? [];
     return users.map(({ ResourceId = '' }) => ({ id: ResourceId, description: ResourceId }));
   },
 };
