@@ -5,8 +5,6 @@ const withServers = {
   // Every wait has a shorter limit of its own, with a better message.
   testTimeout: 240_000,
   hookTimeout: 120_000,
-  // Each test has its own namespace, AWS account and controller, and spends most of its time waiting.
-  sequence: { concurrent: true },
   maxConcurrency: 3,
 };
 

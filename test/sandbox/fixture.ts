@@ -14,7 +14,7 @@ interface Fixtures {
   sandbox: Sandbox;
 }
 
-export const test = base.extend<Fixtures>({
+const withSandboxes = base.extend<Fixtures>({
   async openSandbox({ task }, use) {
     const opened: Sandbox[] = [];
     await use(async (options) => {
@@ -29,6 +29,9 @@ export const test = base.extend<Fixtures>({
     await use(await openSandbox());
   },
 });
+
+/** Sandboxes share nothing and mostly wait, so the tests of a file run at once. */
+export const test = withSandboxes.concurrent;
 
 function evidence(name: string, { controllers, proxy }: Sandbox): string {
   const logs = controllers.flatMap(({ output }, index) => [
