@@ -7,6 +7,7 @@ import { backoff } from '../clock.ts';
 import type { KubeObject } from '../kube/api.ts';
 import { breakerBlock, noteAccepted } from './breaker.ts';
 import { blockFor } from './failures.ts';
+import { handoverBlock } from './handover.ts';
 import { isDeleting } from './objects.ts';
 import { isDrift, Superseded, type Pass, type PlacedPass } from './pass.ts';
 
@@ -57,7 +58,7 @@ export async function performSteps(pass: PlacedPass, steps: readonly Step[]): Pr
   const closed = new Set<string | undefined>();
   for (const step of steps) {
     if (closed.has(step.lane)) continue;
-    const block = breakerBlock(pass, step) ?? (await attempt(pass, step, progress));
+    const block = handoverBlock(pass, step) ?? breakerBlock(pass, step) ?? (await attempt(pass, step, progress));
     if (block) {
       progress.blocks.push(block);
       closed.add(step.lane);

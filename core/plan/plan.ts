@@ -22,6 +22,8 @@ export interface Step {
   settles?: boolean;
   /** The traffic that this step interrupts. It is sent only with consent. */
   disruption?: string;
+  /** The id of what it lets go of. It waits while another object of the kind names that id, and so will swap it over. */
+  releases?: string;
   /** Added to AWS's message when it refuses the step as invalid, or accepts it to no effect. */
   refusalNote?: string;
   /** Added to AWS's message when it refuses the step for a quota. */

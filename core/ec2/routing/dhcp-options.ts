@@ -1,7 +1,6 @@
 import type { CreateDhcpOptionsResult, DhcpOptions } from '@aws-sdk/client-ec2';
 import type { Live } from '../../kind.ts';
-import { fixedFieldChanged } from '../../plan/fixed.ts';
-import type { PlanItem, Step } from '../../plan/plan.ts';
+import type { Step } from '../../plan/plan.ts';
 import * as s from '../../schema/schema.ts';
 import { tagsField } from '../../tags.ts';
 import { asSet, sameValue } from '../../values.ts';
@@ -56,9 +55,7 @@ export const dhcpOptions = ec2Kind<DhcpOptionsSpec, RawDhcpOptions>({
     }
     return { ...spec, dhcpConfigurations: options };
   },
-  fixed: [],
-  // The order of servers counts, but AWS does not promise to list them in it. `update` compares the rest.
-  createOnly: ['dhcpConfigurations'],
+  fixed: ['dhcpConfigurations'],
 
   see: ({ DhcpOptionsId, DhcpConfigurations = [], vpcs }) => ({
     id: DhcpOptionsId,
@@ -97,11 +94,7 @@ function canonicalOption({ key, values }: Option): Option {
   return { key, values: single.map((value) => value.trim()).filter(Boolean) };
 }
 
-function update(spec: DhcpOptionsSpec, { id, spec: actual }: Live<DhcpOptionsSpec>): PlanItem[] {
-  const unordered = (options: Option[]): Option[] => options.map(({ key, values }) => ({ key, values: asSet(values) }));
-  if (!sameValue(unordered(spec.dhcpConfigurations), unordered(actual.dhcpConfigurations))) {
-    return [fixedFieldChanged('dhcpConfigurations', spec.dhcpConfigurations, actual.dhcpConfigurations)];
-  }
+function update(spec: DhcpOptionsSpec, { id, spec: actual }: Live<DhcpOptionsSpec>): Step[] {
   const { added = [], removed = [] } = difference('vpc', spec.vpc, actual.vpc);
   const take = (VpcId: string): Step =>
     ec2Step(
@@ -116,6 +109,6 @@ function release(VpcId: string): Step {
   return ec2Step(
     'AssociateDhcpOptions',
     { DhcpOptionsId: 'default', VpcId },
-    { description: `leave ${VpcId} with no DHCP options`, changes: [{ field: 'vpc', actual: VpcId }] },
+    { description: `leave ${VpcId} with no DHCP options`, changes: [{ field: 'vpc', actual: VpcId }], releases: VpcId },
   );
 }

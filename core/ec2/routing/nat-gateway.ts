@@ -9,6 +9,7 @@ import { compact, groupedBy, sameValue } from '../../values.ts';
 import { ec2Step, tagSpecifications } from '../calls.ts';
 import { ec2Kind, phaseIn } from '../declare.ts';
 import { setOrAbsent } from '../difference.ts';
+import { disown } from '../disown.ts';
 import { ELASTIC_IP, idField, NAT_GATEWAY, statusColumn, SUBNET, VPC } from '../fields.ts';
 
 const text = s.string();
@@ -93,7 +94,7 @@ export const natGateway = ec2Kind<NatGatewaySpec, NatGateway>({
     step: ec2Step(
       'CreateNatGateway',
       {
-        ConnectivityType: spec.connectivityType,
+        ConnectivityType: spec.connectivityType ?? 'public',
         AvailabilityMode: spec.availabilityMode,
         SubnetId: spec.subnetID,
         AllocationId: spec.allocationID,
@@ -114,9 +115,12 @@ export const natGateway = ec2Kind<NatGatewaySpec, NatGateway>({
     initial: spec,
   }),
   update: refuseOtherAddresses,
-  remove: ({ id }) => [
-    ec2Step('DeleteNatGateway', { NatGatewayId: id }, { description: `delete NAT gateway ${id}`, settles: true }),
-  ],
+  remove(live) {
+    // AWS clears a failed one away by itself, and it holds nothing meanwhile.
+    if (live.phase === 'failed') return disown(live);
+    const purpose = { description: `delete NAT gateway ${live.id}`, settles: true };
+    return [ec2Step('DeleteNatGateway', { NatGatewayId: live.id }, purpose)];
+  },
 });
 
 function zonesOf({ AutoProvisionZones, NatGatewayAddresses = [] }: NatGateway): Zone[] | undefined {

@@ -4,6 +4,7 @@ import { tagsField } from '../../tags.ts';
 import { ec2Step, tagSpecifications } from '../calls.ts';
 import { ec2Kind, phaseIn } from '../declare.ts';
 import { difference } from '../difference.ts';
+import { disown } from '../disown.ts';
 import { modification } from '../edits.ts';
 import { ec2Target, idField, inVpc, statusColumn, SUBNET, TRANSIT_GATEWAY } from '../fields.ts';
 import { switches, unlessEmpty } from './switches.ts';
@@ -87,13 +88,11 @@ export const transitAttachment = ec2Kind<TransitAttachmentSpec, TransitGatewayVp
     };
     return modification('ModifyTransitGatewayVpcAttachment', input, [subnets, switched], { settles: true });
   },
-  remove: ({ id }) => [
-    ec2Step(
-      'DeleteTransitGatewayVpcAttachment',
-      { TransitGatewayAttachmentId: id },
-      { description: `delete attachment ${id}`, settles: true },
-    ),
-  ],
+  remove(live) {
+    if (live.phase === 'failed') return disown(live);
+    const purpose = { description: `delete attachment ${live.id}`, settles: true };
+    return [ec2Step('DeleteTransitGatewayVpcAttachment', { TransitGatewayAttachmentId: live.id }, purpose)];
+  },
   collides: (spec, { phase, spec: other }) =>
     phase !== 'gone' &&
     phase !== 'failed' &&

@@ -3,6 +3,11 @@ import { describes, kindTreatment } from './ec2/describe.ts';
 import { groups } from './ec2/groups.ts';
 import { prefixLists } from './ec2/prefix-lists.ts';
 import { requestChecks } from './ec2/requests.ts';
+import { networkAcls } from './ec2/routing/acls.ts';
+import { gateways } from './ec2/routing/gateways.ts';
+import { natGateways } from './ec2/routing/nat.ts';
+import { routeTables } from './ec2/routing/tables.ts';
+import { transitGateways } from './ec2/routing/transit.ts';
 import { rules } from './ec2/rules.ts';
 import { subnets } from './ec2/subnets.ts';
 import { tags } from './ec2/tags.ts';
@@ -22,6 +27,12 @@ export const modules: Module[] = [
   requestChecks,
   kindTreatment,
   tags,
+  // Before the modules whose calls leave routes and associations behind.
+  routeTables,
+  natGateways,
+  gateways,
+  networkAcls,
+  transitGateways,
   vpcs,
   subnets,
   groups,

@@ -13,6 +13,8 @@ export const defaultSettings = () => ({
   /** The most items on a page, whatever the caller asks for. AWS may always return fewer. */
   pageSize: Infinity,
   rulesPerGroup: 60,
+  routesPerTable: 500,
+  entriesPerAcl: 20,
   groupsPerRegion: 2500,
   prefixListsPerRegion: 100,
   /** AWS's default of 5 would stop tests that share a region. */

@@ -91,6 +91,7 @@ export function release(live: LiveAcl, subnet: string): Step {
     {
       description: `return subnet ${subnet} to the VPC's default ACL`,
       changes: [{ field: 'associations', actual: subnet }],
+      releases: subnet,
     },
   );
 }
