@@ -146,6 +146,13 @@ spec:
                     adopted:
                       description: The resource existed before the object.
                       type: boolean
+                    syncedGeneration:
+                      description: The last generation that converged.
+                      type: integer
+                      format: int64
+                    failure:
+                      description: Why AWS failed to provision the resource.
+                      type: string
                     waitingSince:
                       description: When the progress deadline began to count.
                       type: string
@@ -155,7 +162,7 @@ spec:
                       type: string
                       format: date-time
                     attempts:
-                      description: Digests of the plans that AWS accepted since the last convergence.
+                      description: Digests of the steps that AWS accepted since the last convergence.
                       type: array
                       items:
                         type: string
