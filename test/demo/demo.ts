@@ -1,0 +1,29 @@
+import { startSandbox } from '../sandbox/sandbox.ts';
+import { heading, say, styled } from './narrate.ts';
+import { setStage } from './stage.ts';
+import { converge } from './steps/converge.ts';
+import { exceedQuota, fixQuota } from './steps/quota.ts';
+import { render } from './steps/render.ts';
+import { restart } from './steps/restart.ts';
+
+const steps = [render, converge, restart, exceedQuota, fixQuota];
+
+heading('ackord, from Git to converged AWS');
+say('Starting etcd, kube-apiserver and moto, an AWS emulator, on loopback. A stand-in plays Argo CD.');
+say('Your own cluster and AWS account are not touched.');
+const sandbox = await startSandbox({ namespace: 'shop' });
+try {
+  const stage = setStage(sandbox);
+  for (const [index, step] of steps.entries()) {
+    heading(`${index + 1}. ${step.title}`);
+    await step.run(stage);
+  }
+  heading('Every claim above was checked against the API server and the AWS calls.');
+} catch (error) {
+  process.exitCode = 1;
+  const { stdout = '', stderr = '' } = sandbox.controllers.at(-1)?.output ?? {};
+  console.error(`\nThe controller's last lines:\n${(stdout + stderr).split('\n').slice(-15).join('\n')}`);
+  console.error(styled('red', `The demo failed. ${(error as Error).message}`));
+} finally {
+  await sandbox.close();
+}

@@ -1,0 +1,60 @@
+import { isDeepStrictEqual } from 'node:util';
+import { rulesOf } from '../../sandbox/observe.ts';
+import { claim, say } from '../narrate.ts';
+import type { Stage, Step } from '../stage.ts';
+
+const LAST_WEB_RULE = '          description: Customers';
+const fromOffices = (port: number) =>
+  `    - { ipProtocol: tcp, fromPort: ${port}, toPort: ${port}, prefixListIDs: [prefixListRef: { from: { name: offices } }] }`;
+
+async function webRules({ sandbox: { kube, ec2 } }: Stage): Promise<string[]> {
+  return rulesOf(ec2, (await kube.get('SecurityGroup/web')).status.id);
+}
+
+export const exceedQuota: Step = {
+  title: 'Commit a release that needs two more rules, which exceed the quota',
+  async run(stage) {
+    const before = await webRules(stage);
+    stage.edit('security-groups.yaml', LAST_WEB_RULE, [LAST_WEB_RULE, fromOffices(8443), fromOffices(9443)].join('\n'));
+    stage.edit(
+      'storefront.yaml',
+      'image: registry.example.com/shop/storefront:1.0',
+      'image: registry.example.com/shop/storefront:2.0',
+    );
+    const { phase, message, waves } = await stage.sync();
+
+    const { reason } = await stage.sandbox.kube.stalled('SecurityGroup/web');
+    claim(
+      `Wave ${waves.at(-1)?.wave} holds the sync, with the reason ${reason}.`,
+      phase === 'Failed' && reason === 'QuotaExceeded' && message.startsWith('SecurityGroup/web is Degraded'),
+      { phase, message },
+    );
+    const image = await stage.deployedImage();
+    claim('The workload behind it was not rolled out: storefront is still at 1.0.', image.endsWith(':1.0'), image);
+    const after = await webRules(stage);
+    claim("The group's rules in AWS are untouched.", isDeepStrictEqual(after, before), after);
+  },
+};
+
+export const fixQuota: Step = {
+  title: 'Commit the remedy that the message names',
+  async run(stage) {
+    stage.edit('prefix-lists.yaml', 'maxEntries: 40', 'maxEntries: 10');
+    // The group itself is unchanged, so a sync can still meet its old Degraded. Argo CD then retries.
+    const retry = async () => {
+      say('Retrying the sync, as Argo CD does.');
+      await stage.sandbox.kube.synced('SecurityGroup/web');
+      return stage.sync();
+    };
+    const attempt = await stage.sync();
+    const { phase, message } = attempt.phase === 'Failed' ? await retry() : attempt;
+    const rules = await webRules(stage);
+    const added = rules.filter((rule) => rule.includes(' pl-'));
+    claim('The sync succeeded, and both rules are in AWS.', phase === 'Succeeded' && added.length === 2, {
+      message,
+      rules,
+    });
+    const image = await stage.deployedImage();
+    claim('Only now is storefront 2.0 rolled out.', image.endsWith(':2.0'), image);
+  },
+};

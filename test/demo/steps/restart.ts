@@ -1,0 +1,27 @@
+import { operations, writesOverSweeps } from '../../sandbox/observe.ts';
+import { claim, say } from '../narrate.ts';
+import type { Step } from '../stage.ts';
+
+export const restart: Step = {
+  title: 'Kill the controller and start it again',
+  async run(stage) {
+    const { sandbox } = stage;
+    await sandbox.controllers.at(-1)!.kill();
+    const since = sandbox.proxy.calls.length;
+    await stage.startController();
+    say('Watching its AWS calls through two sweeps...');
+    await writesOverSweeps(sandbox, 2);
+
+    const calls = operations(sandbox.proxy.calls.slice(since));
+    const expected = ['DescribeVpcs', 'DescribeSubnets', 'DescribeSecurityGroups', 'DescribeManagedPrefixLists'];
+    claim(
+      `It read every kind again, in ${calls.length} calls.`,
+      expected.every((read) => calls.includes(read)),
+      calls,
+    );
+    const writes = operations(sandbox.proxy.writes(since));
+    claim('It sent 0 AWS writes.', writes.length === 0, writes);
+    const health = await stage.app.health();
+    claim('The application is still Healthy.', health.status === 'Healthy', health);
+  },
+};
