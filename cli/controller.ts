@@ -1,44 +1,162 @@
-import { Command, InvalidArgumentError, Option } from 'commander';
-import type { ControllerFlags } from '../controller/main.ts';
-import { parseDuration } from '../core/duration.ts';
+import { Command, Option } from 'commander';
+import { FEATURE_GATES, type ControllerFlags, type FeatureGates } from '../controller/flags.ts';
+import * as is from './flag-values.ts';
 
-function duration(flags: string, description: string, byDefault: string): Option {
-  const parse = (text: string): number => {
-    const ms = parseDuration(text);
-    if (!ms) throw new InvalidArgumentError('Write it like 500ms, 90s or 10m.');
-    return ms;
-  };
-  return new Option(`${flags} <duration>`, description).argParser(parse).default(parse(byDefault), byDefault);
+const ACK_TAGS =
+  'services.k8s.aws/controller-version=%CONTROLLER_SERVICE%-%CONTROLLER_VERSION%,services.k8s.aws/namespace=%K8S_NAMESPACE%';
+
+/** ACK's chart passes an empty string for a value that is not set. */
+function value<T>(flags: string, description: string, parse: is.Parser<T>, byDefault?: string): Option {
+  const option = new Option(flags, description).argParser((text, kept: T) => (text === '' ? kept : parse(text)));
+  return byDefault ? option.default(parse(byDefault), byDefault) : option;
 }
 
-function commaList(text: string): string[] {
-  return text.split(',').filter(Boolean);
+/** A comma list. The flag may be repeated; given at all, even empty, it replaces the default. */
+function list<T>(flags: string, description: string, item: is.Parser<T>, byDefault = ''): Option {
+  const parse = is.listOf(item);
+  const initial = parse(byDefault);
+  return new Option(flags, description)
+    .argParser((text, earlier?: T[]) => [
+      ...new Set([...(earlier && earlier !== initial ? earlier : []), ...parse(text)]),
+    ])
+    .default(initial, byDefault || 'none');
+}
+
+function toggle(flag: string, description: string, byDefault = false): Option {
+  return value(`${flag} [boolean]`, description, is.boolean, String(byDefault)).preset('true');
+}
+
+function duration(flag: string, description: string, byDefault: string): Option {
+  return value(`${flag} <duration>`, description, is.duration, byDefault);
+}
+
+const identifier = is.matching(/^[\w.-]{1,63}$/, 'Use at most 63 letters, digits, dots, dashes and underscores.');
+const objectName = is.matching(/^[a-z\d]([a-z\d.-]{0,251}[a-z\d])?$/, 'That is not the name of an object.');
+const tagKey = is.matching(/^(?!ackord\/|aws:).{1,128}$/i, 'A key has at most 128 characters, and no reserved prefix.');
+const tagValue = is.matching(/^.{0,256}$/, 'A value has at most 256 characters.');
+const gateNames = Object.keys(FEATURE_GATES);
+const gate = (name: string): string =>
+  gateNames.includes(name) ? name : is.refuse(`${name} is not one of ${gateNames.join(', ')}.`);
+
+function logLevel(text: string): string {
+  return is.oneOf('debug', 'info', 'warn', 'error', 'fatal')(text.replace(/^d?panic$/i, 'fatal'));
+}
+
+const OPTIONS: Record<string, Option[]> = {
+  'Looking first:': [
+    toggle('--dry-run', 'print what would be done to every object, write nothing, and exit'),
+    value('-o, --output <format>', 'text or json, for --dry-run', is.oneOf('text', 'json'), 'text'),
+  ],
+  'What it manages:': [
+    value('--cluster-id <name>', 'the name in owner tags (default: the holder id)', identifier),
+    value('--holder-id <uid>', 'the UID of kube-system, where the controller may not read it', identifier),
+    list('--take-over-from <uids>', 'holders whose resources this cluster may take', identifier),
+    list('--watch-namespace <names>', 'only these namespaces', is.namespace),
+    value('--watch-selectors <selector>', 'only objects that match this label selector', String),
+    list('--reconcile-resources <kinds>', 'only these kinds', String),
+  ],
+  'AWS:': [
+    value('--aws-region <region>', 'the default region (default: $AWS_REGION)', is.region),
+    value('--aws-endpoint-url <url>', 'where AWS calls go (default: $AWS_ENDPOINT_URL)', is.url),
+    value('--aws-identity-endpoint-url <url>', 'where STS calls go', is.url),
+    toggle('--allow-unsafe-aws-endpoint-urls', 'allow http:// to other hosts in endpoint flags'),
+    duration('--http-client-timeout', 'the limit on one AWS call', '60s'),
+    value('--aws-rate-share <share>', "the part of AWS's rate limits to use", is.share, '0.5'),
+    value('--sg-rule-quota <count>', 'rules per security group (default: from Service Quotas)', is.wholeNumber(1)),
+    list('--prefix-list-weights <list=weight>', 'rules that a list counts as', is.pair(String, is.wholeNumber(1))),
+    list('--resource-tags <key=value>', 'tags sent with every create', is.pair(tagKey, tagValue), ACK_TAGS),
+    list('--kept-rule-markers <prefixes>', "descriptions of another controller's rules", String, 'elbv2.k8s.aws/'),
+  ],
+  'Tenants:': [
+    toggle('--enable-carm', 'give namespaces roles from the role maps', true),
+    list('--feature-gates <name=boolean>', gateNames.join(', '), is.pair(gate, is.boolean)),
+    toggle('--require-role', "never use the controller's own credentials for an object"),
+    list('--allowed-endpoint-urls <urls>', "what a namespace's endpoint-url may be", is.url),
+    list('--adoption-namespaces <names>', 'only these may adopt (default: all)', is.namespace).default(undefined),
+    toggle('--enable-cross-namespace', 'allow references and exports across namespaces', true),
+    toggle('--enable-field-export-reconciler', 'act on FieldExport objects', true),
+  ],
+  'Guards:': [
+    value('--mode <mode>', 'enforce, report-drift or paused', is.oneOf('enforce', 'report-drift', 'paused'), 'enforce'),
+    value('--deletion-policy <policy>', 'delete or retain', is.oneOf('delete', 'retain'), 'delete'),
+    value('--max-deletions-per-sweep <count>', 'deletions begun in one sweep (default: no cap)', is.wholeNumber(0)),
+  ],
+  'Timing:': [
+    duration('--sweep-interval', 'how often everything is compared with AWS', '60s'),
+    duration('--progress-deadline', 'how long an object may wait before it stalls', '10m'),
+    duration('--aws-consistency-window', 'how long after a create an absence proves nothing', '5m'),
+    duration('--retry-base', 'the unit of every backoff', '1s'),
+    duration('--shutdown-timeout', 'how long calls under way may delay an exit', '20s'),
+  ],
+  'Process:': [
+    toggle('--enable-leader-election', 'act only while holding a Lease'),
+    value('--leader-election-namespace <name>', "where the Lease is (default: the controller's own)", is.namespace),
+    value('--leader-election-id <name>', 'the name of the Lease', objectName, 'ackord'),
+    duration('--leader-election-lease-duration', 'how long a silent leader keeps the Lease', '15s'),
+    value('--metrics-addr <address>', 'where /metrics is served', is.listenAddress, '0.0.0.0:8080'),
+    value('--healthz-addr <address>', 'where /healthz and /readyz are served', is.listenAddress, '0.0.0.0:8081'),
+    value('--log-level <level>', 'debug, info, warn, error or fatal', logLevel, 'info'),
+  ],
+};
+
+const WITHOUT_EFFECT = [
+  toggle('--aws-endpoint-use-path-style', ''),
+  toggle('--enable-development-logging', ''),
+  toggle('--enable-webhook-server', ''),
+  value('--webhook-server-addr <address>', '', is.listenAddress),
+  value('--reconcile-default-resync-seconds <seconds>', '', is.wholeNumber(0)),
+  value('--reconcile-default-max-concurrent-syncs <count>', '', is.wholeNumber(0)),
+  list('--reconcile-resource-resync-seconds <kind=seconds>', '', is.pair(String, is.wholeNumber(0))),
+  list('--reconcile-resource-max-concurrent-syncs <kind=count>', '', is.pair(String, is.wholeNumber(0))),
+];
+
+/** Why flags that are each valid cannot be used together, if they cannot. */
+function conflictIn(flags: ControllerFlags): string | undefined {
+  const isUnsafe = (url = ''): boolean => /^http:(?!\/\/(localhost|127(\.\d+){3}|\[::1\])(:\d+)?(\/|$))/i.test(url);
+  const unsafe = [flags.awsEndpointUrl, flags.awsIdentityEndpointUrl, ...flags.allowedEndpointUrls].find(isUnsafe);
+  if (unsafe && !flags.allowUnsafeAwsEndpointUrls)
+    return `${unsafe} is not encrypted; use https, or pass --allow-unsafe-aws-endpoint-urls`;
+  if (flags.enableCarm && flags.featureGates.IAMRoleSelector)
+    return 'the IAMRoleSelector gate needs --enable-carm=false, so that a role has one source';
+  if (flags.requireRole && !flags.enableCarm && !flags.featureGates.IAMRoleSelector)
+    return '--require-role needs --enable-carm or the IAMRoleSelector gate';
+  return undefined;
+}
+
+function flagsOf(command: Command, env: NodeJS.ProcessEnv): ControllerFlags {
+  const fromEnv = (name: string, parse: is.Parser<string>): string | undefined => {
+    try {
+      return env[name] ? parse(env[name]) : undefined;
+    } catch (error) {
+      return command.error(`error: ${name} is invalid. ${(error as Error).message}`);
+    }
+  };
+  const given = Object.fromEntries(Object.entries(command.opts()).filter(([, set]) => set !== ''));
+  const flags = {
+    ...given,
+    featureGates: { ...FEATURE_GATES, ...Object.fromEntries(given.featureGates) } as FeatureGates,
+    systemNamespace:
+      fromEnv('ACK_SYSTEM_NAMESPACE', is.namespace) ?? fromEnv('K8S_NAMESPACE', is.namespace) ?? 'ack-system',
+    ignored: WITHOUT_EFFECT.filter((option) => command.getOptionValueSource(option.attributeName()) === 'cli').map(
+      (option) => option.long,
+    ),
+  } as ControllerFlags;
+  const conflict = conflictIn(flags);
+  if (conflict) command.error(`error: ${conflict}`);
+  flags.awsEndpointUrl ??= fromEnv('AWS_ENDPOINT_URL', is.url);
+  flags.awsRegion ||=
+    fromEnv('AWS_REGION', is.region) ?? command.error('error: no region; pass --aws-region or set AWS_REGION');
+  return flags;
 }
 
 export function controllerCommand(): Command {
-  return new Command('controller')
-    .description('keep AWS in accord with the objects in the cluster')
-    .addOption(new Option('--aws-region <region>', 'the default region').env('AWS_REGION').makeOptionMandatory())
-    .addOption(new Option('--aws-endpoint-url <url>', 'where AWS calls go').env('AWS_ENDPOINT_URL'))
-    .option('--cluster-id <name>', 'the name in owner tags (default: the UID of kube-system)')
-    .option('--take-over-from <uids>', 'clusters whose resources this one may take', commaList, [])
-    .option('--watch-namespace <names>', 'the namespaces to watch (default: all)', commaList, [])
-    .option('--kept-rule-markers <prefixes>', "descriptions that mark another controller's rule", commaList, [
-      'elbv2.k8s.aws/',
-    ])
-    .addOption(new Option('--deletion-policy <policy>', 'the default').choices(['delete', 'retain']).default('delete'))
-    .addOption(duration('--sweep-interval', 'how often everything is compared with AWS', '60s'))
-    .addOption(duration('--progress-deadline', 'how long an object may wait before it stalls', '10m'))
-    .addOption(duration('--aws-consistency-window', 'how long after a create an absence proves nothing', '5m'))
-    .addOption(duration('--retry-base', 'the unit of every backoff', '1s'))
-    .addOption(duration('--http-client-timeout', 'the limit on one AWS call', '60s'))
-    .option('--sg-rule-quota <count>', 'rules per security group (default: from Service Quotas)', Number)
-    .option('--aws-rate-share <share>', "the part of AWS's rate limits to use", Number, 0.5)
-    .option('--log-level <level>', 'debug, info, warn or error', 'info')
-    .option('--metrics-addr <address>', 'where metrics are served')
-    .option('--healthz-addr <address>', 'where probes are served')
-    .action(async (flags: ControllerFlags) => {
-      const { runController } = await import('../controller/main.ts');
-      process.exit(await runController(flags));
-    });
+  const command = new Command('controller').description('keep AWS in accord with the objects in the cluster');
+  for (const [heading, options] of Object.entries(OPTIONS))
+    for (const option of options) command.addOption(option.helpGroup(heading));
+  for (const option of WITHOUT_EFFECT) command.addOption(option.hideHelp());
+  return command.addHelpText('after', "\nACK's other flags are accepted, and have no effect.").action(async () => {
+    const flags = flagsOf(command, process.env);
+    const { runController } = await import('../controller/main.ts');
+    process.exit(await runController(flags));
+  });
 }

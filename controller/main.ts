@@ -1,82 +1,33 @@
-import { once, setMaxListeners } from 'node:events';
-import { destination, pino, stdTimeFunctions } from 'pino';
-import { adapters } from './aws/adapters.ts';
-import { callerIdentity, gatewayPool } from './aws/gateways.ts';
-import { sdkTransport } from './aws/sdk-transport.ts';
+import { setMaxListeners } from 'node:events';
+import { AwsError } from './aws/errors.ts';
 import { systemClock as clock } from './clock.ts';
-import { Engine } from './engine/engine.ts';
-import { singleTenancy } from './engine/environment.ts';
-import { DEFAULT_SETTINGS } from './engine/settings.ts';
-import { NAMESPACES, type KubeObject } from './kube/api.ts';
+import type { ControllerFlags } from './flags.ts';
 import { HttpKubeApi } from './kube/http-api.ts';
+import { startLogging } from './operations/log.ts';
+import { Service } from './operations/service.ts';
 
-export interface ControllerFlags {
-  awsRegion: string;
-  awsEndpointUrl?: string;
-  clusterId?: string;
-  takeOverFrom: string[];
-  watchNamespace: string[];
-  keptRuleMarkers: string[];
-  deletionPolicy: 'delete' | 'retain';
-  sweepInterval: number;
-  progressDeadline: number;
-  awsConsistencyWindow: number;
-  retryBase: number;
-  httpClientTimeout: number;
-  sgRuleQuota?: number;
-  awsRateShare: number;
-  logLevel: string;
+function describe(error: unknown): string {
+  if (error instanceof AwsError) return `${error.operation} failed with ${error.code}: ${error.message}`;
+  return error instanceof Error ? error.message : String(error);
 }
 
+/** Runs until a signal or a failure, and returns the exit code. */
 export async function runController(flags: ControllerFlags): Promise<number> {
-  const log = pino(
-    {
-      level: flags.logLevel,
-      base: null,
-      timestamp: stdTimeFunctions.isoTime,
-      formatters: { level: (level) => ({ level }) },
-    },
-    destination({ sync: true }),
-  );
+  const log = startLogging(flags.logLevel, flags.dryRun ? 'stderr' : 'stdout');
   const stopping = new AbortController();
   const { signal } = stopping;
   setMaxListeners(0, signal);
-  for (const name of ['SIGTERM', 'SIGINT']) process.once(name, () => stopping.abort());
+  if (flags.ignored.length > 0) log.info({ flags: flags.ignored }, "some of ACK's flags have no effect");
   try {
-    const kube = new HttpKubeApi();
-    const sdk = { timeoutMs: flags.httpClientTimeout };
-    const home = { region: flags.awsRegion, endpoint: flags.awsEndpointUrl };
-    const own = { ...home, ...(await callerIdentity(sdkTransport(home, sdk))) };
-    const holder = (await kube.get<KubeObject>(NAMESPACES, { name: 'kube-system' }))?.metadata.uid as string;
-    const settings = {
-      ...DEFAULT_SETTINGS,
-      cluster: { id: flags.clusterId ?? holder, holder },
-      takeOverFrom: flags.takeOverFrom,
-      watchNamespaces: flags.watchNamespace,
-      keptRuleMarkers: flags.keptRuleMarkers,
-      deletionPolicy: flags.deletionPolicy,
-      sweepIntervalMs: flags.sweepInterval,
-      progressDeadlineMs: flags.progressDeadline,
-      consistencyWindowMs: flags.awsConsistencyWindow,
-      retryBaseMs: flags.retryBase,
-    };
-    const gateways = gatewayPool((scope) => sdkTransport(scope, sdk), {
-      clock,
-      signal,
-      rateShare: flags.awsRateShare,
-      retryBaseMs: flags.retryBase,
-      ruleQuota: flags.sgRuleQuota,
-    });
-    const engine = new Engine({ settings, adapters, kube, gateways, tenancy: singleTenancy(own), clock, log, signal });
-    await engine.start();
-    log.info({ ...settings.cluster, account: own.account, region: own.region }, 'controller started');
-    if (!signal.aborted) await once(signal, 'abort');
-    await engine.stopped();
+    const setup = { flags, kube: new HttpKubeApi(), clock, log, signal };
+    for (const name of ['SIGTERM', 'SIGINT']) process.once(name, () => stopping.abort());
+    await new Service(setup).run();
     log.info('controller stopped');
     return 0;
   } catch (error) {
-    log.fatal({ error: String(error) }, 'controller could not start');
-    stopping.abort();
+    log.fatal({ error: describe(error) }, 'controller cannot go on');
     return 1;
+  } finally {
+    stopping.abort();
   }
 }

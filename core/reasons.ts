@@ -39,6 +39,7 @@ export const SEVERITY_OF = {
   ReferenceNotAllowed: 'stalled',
   RoleNotAvailable: 'stalled',
   EndpointNotAllowed: 'stalled',
+  InvalidNamespace: 'stalled',
   LocationChanged: 'stalled',
   DriftDetected: 'stalled',
   DeletionCapReached: 'stalled',

@@ -1,7 +1,7 @@
 import { chmod, copyFile, readFile, rm, writeFile } from 'node:fs/promises';
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
-import { build, type BuildOptions } from 'esbuild';
+import { build, type BuildOptions, type Plugin } from 'esbuild';
 
 const common = {
   bundle: true,
@@ -12,6 +12,25 @@ const common = {
   logLevel: 'warning',
 } satisfies BuildOptions;
 
+/**
+ * Of the Kubernetes client only `KubeConfig` is used. The rest, its generated API and fetch above all, would be loaded
+ * and kept in memory for nothing.
+ */
+const kubeConfigOnly: Plugin = {
+  name: 'kube-config-only',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^@kubernetes\/client-node$/ }, ({ path, kind, resolveDir }) =>
+      bundler.resolve(`${path}/dist/config.js`, { kind, resolveDir }),
+    );
+    bundler.onResolve({ filter: /^(\.\/gen\/index\.js|node-fetch)$/ }, ({ path, importer }) =>
+      importer.includes('@kubernetes') ? { path, namespace: 'unused' } : undefined,
+    );
+    bundler.onLoad({ filter: /./, namespace: 'unused' }, () => ({
+      contents: 'export let createConfiguration, ServerConfiguration, Headers;',
+    }));
+  },
+};
+
 async function buildAllCommands(): Promise<void> {
   await build({
     ...common,
@@ -20,6 +39,10 @@ async function buildAllCommands(): Promise<void> {
     outExtension: { '.js': '.mjs' },
     // Each command is a chunk of its own, so none loads another's clients.
     splitting: true,
+    plugins: [kubeConfigOnly],
+    // V8 keeps a module's source for as long as it runs.
+    minifyWhitespace: true,
+    lineLimit: 200,
     format: 'esm',
     banner: {
       js: "import { createRequire as createRequireForBundle } from 'node:module'; const require = createRequireForBundle(import.meta.url);",

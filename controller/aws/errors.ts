@@ -16,7 +16,7 @@ export type Failure =
 const FAILURES: [RegExp, Failure][] = [
   [/^RequestLimitExceeded$|Throttl|^TooManyRequests|RateLimitExceeded|^SlowDown$/, 'throttled'],
   [/Unauthorized|AccessDenied|^AuthFailure|^OptInRequired|^Blocked$|^CredentialsProviderError$/, 'denied'],
-  [/^(Invalid|Unrecognized)Client|^ExpiredToken|^SignatureDoesNotMatch|^InvalidIdentityToken/, 'denied'],
+  [/^(Invalid|Unrecognized)Client|^ExpiredToken|^SignatureDoesNotMatch|^Invalid(IdentityToken|Signature)/, 'denied'],
   [/Limits?Exceeded|MaxEntriesExceeded|QuotaExceeded/, 'quota'],
   [/NotFound|NonexistentItem|^NoSuch/, 'not-found'],
   [/Duplicate|\.Conflict$|AlreadyExists|AlreadyAssociated/, 'duplicate'],
@@ -47,7 +47,8 @@ export class AwsError extends Error {
 
   constructor({ operation, code, message, httpStatus, requestId }: Details) {
     // The encoded part differs each time, and would make every retry look like news.
-    super(message.replace(/\s*Encoded authorization failure message:.*/s, '').slice(0, 1000));
+    // A refused signature quotes the signed request, session token included.
+    super(message.replace(/\s*(Encoded authorization failure message:|The Canonical String).*/s, '').slice(0, 1000));
     this.operation = operation;
     this.code = code;
     this.httpStatus = httpStatus;

@@ -77,6 +77,11 @@ export function hasStatus(error: unknown, ...statuses: number[]): boolean {
   return error instanceof KubeError && statuses.includes(error.status);
 }
 
+/** Whether the server was away or busy, as opposed to refusing the call. */
+export function isPassing(error: unknown): boolean {
+  return hasStatus(error, 0, 410, 429, 500, 502, 503, 504);
+}
+
 export const NAMESPACES: Resource = { apiVersion: 'v1', plural: 'namespaces' };
 export const EVENTS: Resource = { apiVersion: 'v1', plural: 'events' };
 export const CRDS: Resource = { apiVersion: 'apiextensions.k8s.io/v1', plural: 'customresourcedefinitions' };

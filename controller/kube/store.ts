@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import { backoff, type Clock } from '../clock.ts';
 import {
   hasStatus,
+  isPassing,
   type Address,
   type KubeApi,
   type KubeObject,
@@ -67,11 +68,24 @@ export class Store<T extends KubeObject = KubeObject> {
     return Promise.all(this.#options.selections.map((selection) => this.#list(selection)));
   }
 
-  /** Lists, then goes on watching in the background until the signal aborts. */
+  /** Lists, waiting for a server that is away, then goes on watching in the background until the signal aborts. */
   async start(signal: AbortSignal): Promise<void> {
-    const versions = await this.load();
+    const versions = await Promise.all(this.#options.selections.map((one) => this.#listPatiently(one, signal)));
     for (const [index, selection] of this.#options.selections.entries())
       void this.#follow(selection, versions[index], signal);
+  }
+
+  async #listPatiently(selection: Selection, signal: AbortSignal): Promise<string> {
+    const { clock, log, retryBaseMs } = this.#options;
+    for (let failures = 0; ; failures++) {
+      try {
+        return await this.#list(selection);
+      } catch (error) {
+        if (!isPassing(error) || signal.aborted) throw error;
+        log.warn({ resource: this.resource.plural, error: String(error) }, 'list failed');
+      }
+      await clock.sleep(backoff(clock, failures, retryBaseMs / 4, retryBaseMs * 10), signal);
+    }
   }
 
   async #follow(selection: Selection, listedAt: string | undefined, signal: AbortSignal): Promise<void> {

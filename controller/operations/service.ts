@@ -1,0 +1,184 @@
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { hostname } from 'node:os';
+import type { Kind } from '../../core/kind.ts';
+import { sameValue } from '../../core/values.ts';
+import manifest from '../../package.json' with { type: 'json' };
+import { AwsError } from '../aws/errors.ts';
+import { backoff } from '../clock.ts';
+import { Engine } from '../engine/engine.ts';
+import type { Settings } from '../engine/settings.ts';
+import { isPassing, type KubeObject } from '../kube/api.ts';
+import { CONFIG_MAPS, isPermitted, storeOfOne, type ConfigMap } from '../kube/named-object.ts';
+import { chosenAdapters, gatewaysOf, ownScope, settingsOf, type Setup } from '../setup.ts';
+import { openSources } from '../tenancy/sources.ts';
+import { clusterTenancy } from '../tenancy/tenancy.ts';
+import { crdProblem } from './crd-check.ts';
+import { Election } from './election.ts';
+import { FLEET_CONFIG_MAP, fleetGuards } from './fleet.ts';
+import { Metrics } from './metrics.ts';
+import { serve } from './serve.ts';
+
+/** The API server publishes a CRD's schema a moment after it is applied. */
+const LOOKS_AT_CRDS = 5;
+
+/** The life of the controller's process: checks, election, the engine, and a bounded end. */
+export class Service {
+  readonly #setup: Setup;
+  readonly #metrics = new Metrics();
+  readonly #election: Election | undefined;
+  #engine: Engine | undefined;
+  #isReady = false;
+  #crdsCheckedAt = 0;
+  #fail: (error: unknown) => void = () => {};
+
+  constructor(setup: Setup) {
+    const { flags, kube } = setup;
+    this.#setup = setup;
+    if (!flags.enableLeaderElection) return;
+    this.#election = new Election({
+      ...setup,
+      lease: { namespace: flags.leaderElectionNamespace ?? kube.ownNamespace, name: flags.leaderElectionId },
+      identity: `${hostname()}_${randomUUID()}`,
+      durationMs: flags.leaderElectionLeaseDuration,
+      elapsed: () => performance.now(),
+    });
+  }
+
+  /** Resolves once the signal has aborted and work has ended. When it rejects, the process must exit at once. */
+  async run(): Promise<void> {
+    const { clock, flags, log, signal } = this.#setup;
+    const failed = new Promise<never>((_, reject) => (this.#fail = reject));
+    this.#start().catch((error: unknown) => signal.aborted || this.#fail(error));
+    await Promise.race([failed, once(signal, 'abort')]);
+    const overdue = clock.sleep(flags.shutdownTimeout).then(() => log.warn('calls are still under way; leaving them'));
+    await Promise.race([failed, overdue, this.#finish()]);
+  }
+
+  async #start(): Promise<void> {
+    const { flags, log, signal } = this.#setup;
+    const adapters = chosenAdapters(flags);
+    await this.#listen();
+    const settings = await this.#patiently(() => settingsOf(this.#setup));
+    const [own] = await Promise.all([this.#patiently(() => ownScope(this.#setup)), this.#checkCrds()]);
+    const sources = await openSources(flags, {
+      ...this.#setup,
+      retryBaseMs: flags.retryBase,
+      open: (store) => store.start(signal),
+      onChange: (current, previous) => this.#onSourceChange(current, previous),
+    });
+    await this.#followFleetSettings(settings);
+    this.#isReady = true;
+    await this.#lead();
+
+    const engine = new Engine({
+      ...this.#setup,
+      settings,
+      adapters,
+      tenancy: clusterTenancy(own, sources, flags),
+      gateways: gatewaysOf(this.#setup, { onCall: (call, error) => this.#metrics.onCall(call, error) }),
+      mayWrite: () => this.#election?.isLeading ?? true,
+      observer: {
+        onConverged: (kind, ms) => this.#metrics.onConverged(kind, ms),
+        onDriftRepaired: (kind) => this.#metrics.onDriftRepaired(kind),
+        onObjectChange: (kind, current, previous) => this.#onObjectChange(kind, current, previous),
+      },
+    });
+    this.#engine = engine;
+    await engine.start();
+    this.#metrics.follow(engine);
+    const { account, region } = own;
+    const { cluster, mode } = settings;
+    log.info({ version: manifest.version, ...cluster, account, region, mode }, 'controller started');
+  }
+
+  /** A replica that stands by is ready too, or a rolling update would never replace the leader. */
+  async #listen(): Promise<void> {
+    const { flags, log, signal } = this.#setup;
+    const ok = { status: 200, body: 'ok\n' };
+    const metrics = await serve(flags.metricsAddr, { '/metrics': () => this.#metrics.scrape() });
+    const probes = await serve(flags.healthzAddr, {
+      '/healthz': () => ok,
+      '/readyz': () => (this.#isReady && !signal.aborted ? ok : { status: 503, body: 'starting or stopping\n' }),
+    });
+    log.info({ metrics, probes }, 'listening');
+  }
+
+  /** Tries again for as long as AWS or the API server is away. */
+  async #patiently<T>(attempt: () => Promise<T>): Promise<T> {
+    const { clock, flags, log, signal } = this.#setup;
+    for (let failures = 0; ; failures++) {
+      signal.throwIfAborted();
+      try {
+        return await attempt();
+      } catch (error) {
+        const isAway =
+          error instanceof AwsError ? ['unavailable', 'throttled'].includes(error.failure) : isPassing(error);
+        if (!isAway) throw error;
+        log.warn(
+          { server: error instanceof AwsError ? 'AWS' : 'Kubernetes', error: String(error) },
+          'waiting for a server',
+        );
+      }
+      await clock.sleep(backoff(clock, failures, flags.retryBase, flags.retryBase * 10), signal);
+    }
+  }
+
+  async #checkCrds(): Promise<void> {
+    const { clock, flags, kube, signal } = this.#setup;
+    const kinds = chosenAdapters(flags).map(({ kind }) => kind);
+    this.#crdsCheckedAt = clock.now();
+    for (let look = 1; ; look++) {
+      const problem = await this.#patiently(() => crdProblem(kube, kinds));
+      if (!problem) return;
+      if (look === LOOKS_AT_CRDS) throw new Error(problem);
+      await clock.sleep(flags.retryBase, signal);
+    }
+  }
+
+  async #followFleetSettings(settings: Settings): Promise<void> {
+    const { flags, kube, log, signal } = this.#setup;
+    const fromFlags = { mode: settings.mode, maxDeletionsPerSweep: settings.maxDeletionsPerSweep };
+    const address = { namespace: kube.ownNamespace, name: FLEET_CONFIG_MAP };
+    const onChange = (current: ConfigMap | undefined): void => {
+      const guards = fleetGuards(fromFlags, current?.data ?? {}, log);
+      Object.assign(settings, guards);
+      log.info(guards, 'fleet settings read');
+      this.#engine?.wake(() => true);
+    };
+    const store = storeOfOne(CONFIG_MAPS, address, { ...this.#setup, retryBaseMs: flags.retryBase, onChange });
+    if (!(await isPermitted(store.start(signal))))
+      log.warn(address, 'may not read the fleet settings, so only flags count');
+  }
+
+  async #lead(): Promise<void> {
+    const { log, signal } = this.#setup;
+    if (!this.#election) return;
+    log.info('waiting for the lease');
+    await this.#election.acquire(signal);
+    log.info('lease acquired');
+    void this.#election.hold().then((isLost) => isLost && this.#fail(new Error('The leader lease was lost.')));
+  }
+
+  /** The Lease is given up only after the last write, and kept until it expires if that does not end in time. */
+  async #finish(): Promise<void> {
+    await this.#engine?.stopped();
+    if (this.#election?.isLeading) await this.#election.resign();
+  }
+
+  #onSourceChange(current: KubeObject | undefined, previous: KubeObject | undefined): void {
+    const { kind, metadata } = (current ?? previous) as KubeObject;
+    const says = (source: ConfigMap | undefined): unknown =>
+      kind === 'Namespace' ? [source?.metadata.labels, source?.metadata.annotations] : [source?.data, source?.spec];
+    if (sameValue(says(current), says(previous))) return;
+    this.#engine?.wake((object) => kind !== 'Namespace' || object.metadata.namespace === metadata.name);
+  }
+
+  #onObjectChange(_kind: Kind, current: KubeObject | undefined, previous: KubeObject | undefined): void {
+    const { clock, flags, signal } = this.#setup;
+    // If ACK's CRDs come back, as when its chart is synced again, the API server drops our part of each status.
+    const isPruned = previous && current?.status?.conditions && current.status.observedGeneration === undefined;
+    if (isPruned && clock.now() >= this.#crdsCheckedAt + flags.sweepInterval)
+      this.#checkCrds().catch((error: unknown) => signal.aborted || this.#fail(error));
+  }
+}
