@@ -6,8 +6,12 @@ import { isDrift, type Pass } from './pass.ts';
 const ATTEMPTS_PER_STEP = 3;
 /** Stops a plan that is different each time, and so never repeats a step. */
 const ATTEMPTS_IN_ALL = 100;
-/** In retry bases: how long a read may lag after the first, second and third attempt. */
-const SPACINGS = [5, 20, 5];
+/** In retry bases: how long a read is expected to lag a write at most. */
+const READ_LAG = 5;
+/** In retry bases: the wait after the first, second and third attempt. */
+const SPACINGS = [READ_LAG, 20, READ_LAG];
+/** In retry bases: the wait before another try at a change that AWS accepted and then said had failed. */
+const FAILED_CHANGE_SPACING = 300;
 /** In sweeps: drift that returns within this is contested. */
 const CONTEST_MEMORY = 10;
 
@@ -23,18 +27,19 @@ export function breakerBlock({ memory, notes, runtime, live }: Pass, step: Step)
   const count = attempts.filter((attempt) => attempt === signature).length;
   const now = runtime.clock.now();
   if (count === 0 && attempts.length < ATTEMPTS_IN_ALL) return undefined;
-  const acceptedAt = notes.acceptedAt.get(signature);
   const isExhausted = count >= ATTEMPTS_PER_STEP || attempts.length >= ATTEMPTS_IN_ALL;
+  const { retryBaseMs } = runtime.settings;
   // After a restart the time is unknown, so the spacing starts again; a verdict that was due stands.
-  if (acceptedAt === undefined && !isExhausted) notes.acceptedAt.set(signature, now);
-  const spacing = (SPACINGS[count - 1] ?? 0) * runtime.settings.retryBaseMs;
-  if (now < (acceptedAt ?? (isExhausted ? -Infinity : now)) + spacing) {
-    return {
-      reason: 'AwaitingConsistency',
-      message: `AWS accepted the call to ${step.description}, but does not show it yet.`,
-    };
+  const acceptedAt = notes.acceptedAt.get(signature) ?? now - (isExhausted ? READ_LAG * retryBaseMs : 0);
+  notes.acceptedAt.set(signature, acceptedAt);
+  const waited = (now - acceptedAt) / retryBaseMs;
+  if (waited < (SPACINGS[count - 1] ?? 0)) {
+    const message = `AWS accepted the call to ${step.description}, but does not show it yet.`;
+    return { reason: 'AwaitingConsistency', message };
   }
-  return isExhausted ? notConverging(step, live?.notice) : undefined;
+  // That is a refusal in all but form, such as a resize that lacks quota, and must heal once its cause is gone.
+  const isDue = live?.notice !== undefined && waited >= FAILED_CHANGE_SPACING;
+  return isExhausted && !isDue ? notConverging(step, live?.notice) : undefined;
 }
 
 function notConverging({ operation, description, changes, refusalNote }: Step, notice: string | undefined): Block {
@@ -54,10 +59,30 @@ export function noteAccepted(pass: Pass, step: Step): void {
   const { memory, notes, runtime } = pass;
   const signature = signatureOf(step);
   const now = runtime.clock.now();
-  if (isDrift(pass) && !memory.attempts?.includes(signature)) noteRepair(pass, step);
-  memory.attempts = [...(memory.attempts ?? []), signature];
+  const count = memory.attempts?.filter((attempt) => attempt === signature).length ?? 0;
+  if (isDrift(pass) && count === 0) noteRepair(pass, step);
+  if (count < ATTEMPTS_PER_STEP) memory.attempts = [...(memory.attempts ?? []), signature];
   notes.acceptedAt.set(signature, now);
-  notes.unconfirmedUntil = now + (SPACINGS[0] ?? 0) * runtime.settings.retryBaseMs;
+  noteUnconfirmed(pass);
+}
+
+export function noteUnconfirmed({ notes, runtime }: Pass): void {
+  notes.unconfirmedUntil = runtime.clock.now() + READ_LAG * runtime.settings.retryBaseMs;
+}
+
+/**
+ * Whether a read may still show the state from before a write for an earlier generation. A plan made from it could
+ * revoke what it wrongly takes for spare, or find nothing to do when there is.
+ */
+export function mayReadLag({ notes, memory, runtime, found }: Pass): boolean {
+  const now = runtime.clock.now();
+  const { generation = 1 } = found.metadata;
+  // The process before this one may have died in the middle of a generation that never converged.
+  const wasInterrupted = generation > 1 && (memory.syncedGeneration ?? 0) < generation - 1;
+  return (
+    now < notes.earlierWritesUntil ||
+    (wasInterrupted && now < runtime.startedAt + READ_LAG * runtime.settings.retryBaseMs)
+  );
 }
 
 /** Called with a plan of which nothing was sent: a step that is not in it any more has done its work. */

@@ -2,8 +2,10 @@ import type { Live, TaggedSpec } from '../../core/kind.ts';
 import { ledgerBetween, ledgerOf, type Ledger } from '../../core/plan/ledger.ts';
 import { gravest, isEmpty, type Block, type Plan } from '../../core/plan/plan.ts';
 import { planUpdate } from '../../core/plan/planner.ts';
-import { forgetConverged } from './breaker.ts';
+import { sameValue } from '../../core/values.ts';
+import { forgetConverged, mayReadLag } from './breaker.ts';
 import { readById } from './locate.ts';
+import { writeStatus } from './object-writes.ts';
 import { heldElsewhere } from './ownership.ts';
 import { blocked, isDrift, type Outcome, type Pass, type PlacedPass } from './pass.ts';
 import { driftBlock, performSteps } from './perform.ts';
@@ -35,10 +37,8 @@ export function ledgerFor({ kind, memory, context }: Pass, desired: TaggedSpec, 
 
 /** Plans and performs until a fresh read leaves nothing to send. */
 export async function converge(pass: PlacedPass, desired: TaggedSpec, firstRead: Live): Promise<Outcome> {
-  const { memory, notes, runtime } = pass;
-  // A read that still shows the state before our last write would make this plan revoke what it wrongly thinks is spare.
-  if (runtime.clock.now() < notes.earlierWritesUntil) return blocked(STILL_CHANGING);
-  memory.ledger = ledgerFor(pass, desired, false);
+  if (mayReadLag(pass)) return blocked(STILL_CHANGING);
+  pass.memory.ledger = ledgerFor(pass, desired, false);
 
   let live: Live | undefined = firstRead;
   for (let round = 0; live; round++) {
@@ -50,6 +50,7 @@ export async function converge(pass: PlacedPass, desired: TaggedSpec, firstRead:
     if (hold) return blocked(hold);
     if (round === MOST_ROUNDS && plan.steps.length > 0) break;
 
+    if (plan.steps.length > 0) await saveLedger(pass);
     const progress = await performSteps(pass, plan.steps);
     if (!progress.needsRead) {
       if (live.phase === 'ready') forgetConverged(pass, plan);
@@ -58,6 +59,13 @@ export async function converge(pass: PlacedPass, desired: TaggedSpec, firstRead:
     live = await readById(pass, live.id);
   }
   return blocked(STILL_CHANGING);
+}
+
+/** Saved first, or a tag that is set just before the process dies would never be known as ours to remove. */
+async function saveLedger(pass: Pass): Promise<void> {
+  const { status } = pass.object;
+  if (sameValue(status?.ackord?.ledger ?? {}, pass.memory.ledger)) return;
+  await writeStatus(pass, { ...status, ackord: { ...status?.ackord, ledger: pass.memory.ledger } });
 }
 
 function converged(pass: PlacedPass, desired: TaggedSpec, plan: Plan, held: Block | undefined): Outcome {

@@ -13,7 +13,14 @@ import { Sweeper } from './sweep.ts';
 
 export function runtimeOf(environment: Environment, onChange?: OnChange): Runtime {
   const catalog = new Catalog(environment, onChange);
-  return { ...environment, catalog, events: new EventRecorder(environment), notes: new Map(), deletionsThisSweep: 0 };
+  return {
+    ...environment,
+    catalog,
+    events: new EventRecorder(environment),
+    notes: new Map(),
+    startedAt: environment.clock.now(),
+    deletionsThisSweep: 0,
+  };
 }
 
 /** The lifecycle of every kind: decides when each object gets a pass. */

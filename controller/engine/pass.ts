@@ -21,6 +21,7 @@ export interface Runtime extends Environment {
   catalog: Catalog;
   events: EventRecorder;
   notes: Map<string, Notes>;
+  startedAt: number;
   deletionsThisSweep: number;
 }
 

@@ -5,7 +5,7 @@ import { digest, listed, sameValue } from '../../core/values.ts';
 import { AwsError, requestIdOf } from '../aws/errors.ts';
 import { backoff } from '../clock.ts';
 import type { KubeObject } from '../kube/api.ts';
-import { breakerBlock, noteAccepted } from './breaker.ts';
+import { breakerBlock, noteAccepted, noteUnconfirmed } from './breaker.ts';
 import { blockFor } from './failures.ts';
 import { handoverBlock } from './handover.ts';
 import { isDeleting } from './objects.ts';
@@ -102,6 +102,7 @@ export async function send(
   } catch (error) {
     if (!(error instanceof AwsError)) throw error;
     noteRefusal(pass, key, error);
+    if (error.outcomeUnknown) noteUnconfirmed(pass);
     report(pass, step, error.requestId, error);
     return { error, sent: true };
   }
@@ -113,7 +114,6 @@ function noteRefusal({ notes, runtime: { clock, settings } }: Pass, key: string,
   const retryAt = clock.now() + backoff(clock, count, first * settings.retryBaseMs, longest * settings.retryBaseMs);
   if (notes.refusals.size >= MOST_REFUSALS_KEPT) notes.refusals.delete([...notes.refusals.keys()][0] as string);
   notes.refusals.set(key, { error, count: count + 1, retryAt });
-  if (error.outcomeUnknown) notes.unconfirmedUntil = retryAt;
 }
 
 function causeOf(pass: Pass): string {

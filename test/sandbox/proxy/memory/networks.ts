@@ -63,6 +63,9 @@ function networks({ account: OwnerId, region }: Place, random: () => number) {
     },
     DescribeVpcs: () => ({ Vpcs: [...vpcs.values()] }),
     DescribeSecurityGroups: () => ({ SecurityGroups: [...vpcs.values()].map(({ defaultGroup }) => defaultGroup) }),
+    // Twins of the proxy's groups and lists, which nothing here can use.
+    CreateSecurityGroup: () => ({ GroupId: newId('sg') }),
+    CreateManagedPrefixList: () => ({ PrefixList: { PrefixListId: newId('pl') } }),
     ModifyVpcAttribute: ({ VpcId }) => void vpc(VpcId),
     ModifyVpcTenancy({ VpcId, InstanceTenancy }) {
       update(vpcs, vpc(VpcId).VpcId, { InstanceTenancy });
