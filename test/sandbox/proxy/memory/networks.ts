@@ -66,6 +66,8 @@ function networks({ account: OwnerId, region }: Place, random: () => number) {
     // Twins of the proxy's groups and lists, which nothing here can use.
     CreateSecurityGroup: () => ({ GroupId: newId('sg') }),
     CreateManagedPrefixList: () => ({ PrefixList: { PrefixListId: newId('pl') } }),
+    DeleteSecurityGroup: () => ({}),
+    DeleteManagedPrefixList: () => ({}),
     ModifyVpcAttribute: ({ VpcId }) => void vpc(VpcId),
     ModifyVpcTenancy({ VpcId, InstanceTenancy }) {
       update(vpcs, vpc(VpcId).VpcId, { InstanceTenancy });
