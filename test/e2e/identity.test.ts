@@ -79,9 +79,9 @@ test('a lost reply and stale reads after every create leave one resource of each
 test('a create that never reached AWS is sent again once the consistency window has passed', async ({ sandbox }) => {
   await sandbox.startController({ 'aws-consistency-window': '2s' });
   sandbox.proxy.fault({ on: 'CreateVpc', nth: 1, drop: true });
+  const started = Date.now();
   const [{ status }] = await sandbox.kube.converge(vpc());
-  const [first, second] = sandbox.proxy.writes();
-  expect(second.time - first.time).toBeGreaterThan(1000);
+  expect(sandbox.proxy.writes()[1].time - started).toBeGreaterThanOrEqual(2000);
   expect(await vpcIds(sandbox.ec2)).toEqual([status.vpcID]);
 });
 
