@@ -79,14 +79,14 @@ function dataChanges(wanted: Data, actual: Data): Change[] {
 function versionSteps({ data, versionDescription }: TemplateSpec, { id, spec: actual, raw }: LiveTemplate): Step[] {
   const changes = [
     ...dataChanges(data, actual.data),
-    ...edit('versionDescription', versionDescription, actual.versionDescription).changes,
+    ...edit('versionDescription', versionDescription, actual.versionDescription ?? '').changes,
   ];
   if (changes.length === 0) return [];
   const follows = raw?.latest?.VersionNumber;
   const input = {
     LaunchTemplateId: id,
     LaunchTemplateData: toAws<RequestLaunchTemplateData>(dataField, data),
-    VersionDescription: versionDescription,
+    VersionDescription: versionDescription || undefined,
     // A read that does not show the new version yet leads to the same token, which AWS acts on only once.
     ClientToken: follows ? `${id}-${follows}-${digest([data, versionDescription])}` : KNOWN_LATER,
   };
@@ -120,6 +120,7 @@ export const launchTemplate = ec2Kind<TemplateSpec, RawTemplate>({
   columns: [statusColumn('ID', 'id')],
 
   canonicalize: canonicalTemplate,
+  resets: { versionDescription: '' },
   fixed: ['name'],
 
   see: ({ LaunchTemplateId: id, latest }) => ({

@@ -114,6 +114,7 @@ export const endpointService = ec2Kind<ServiceSpec, RawService>({
   canonicalize: checkService,
   resets: { acceptanceRequired: true, privateDNSName: '', supportedIPAddressTypes: ['ipv4'], supportedRegions: [] },
   fixed: [],
+  plansAroundUnresolved: true,
 
   see(raw) {
     const regions = raw.SupportedRegions?.filter(({ ServiceState = '' }) => !/^(delet|closed)/i.test(ServiceState));

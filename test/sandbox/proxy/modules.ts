@@ -1,6 +1,12 @@
 import { attachments } from './ec2/attachments.ts';
+import { capacityReservations } from './ec2/capacity-reservations.ts';
 import { describes, kindTreatment } from './ec2/describe.ts';
+import { endpoints } from './ec2/endpoints.ts';
+import { flowLogs } from './ec2/flow-logs.ts';
 import { groups } from './ec2/groups.ts';
+import { instances } from './ec2/instances.ts';
+import { launchTemplates } from './ec2/launch-templates.ts';
+import { peerings } from './ec2/peerings.ts';
 import { prefixLists } from './ec2/prefix-lists.ts';
 import { requestChecks } from './ec2/requests.ts';
 import { networkAcls } from './ec2/routing/acls.ts';
@@ -38,6 +44,12 @@ export const modules: Module[] = [
   groups,
   rules,
   prefixLists,
+  endpoints,
+  peerings,
+  flowLogs,
+  launchTemplates,
+  instances,
+  capacityReservations,
   attachments,
   // Last, so that any module above can correct a Describe call.
   describes,

@@ -12,6 +12,8 @@ export const defaultSettings = () => ({
   readdedPrefixListCidr: 'update' as 'update' | 'ignore' | 'refuse',
   /** The most items on a page, whatever the caller asks for. AWS may always return fewer. */
   pageSize: Infinity,
+  /** Buckets and streams, by ARN, that a flow log finds missing. Any other exists. */
+  missingLogDestinations: [] as string[],
   rulesPerGroup: 60,
   routesPerTable: 500,
   entriesPerAcl: 20,

@@ -11,6 +11,7 @@ import { setOrAbsent } from '../../../../core/ec2/difference.ts';
 import type { Adapter } from '../../adapter.ts';
 import { tolerate } from '../../errors.ts';
 import { described, listing, lookup } from '../describe.ts';
+import { routeHolders } from '../routing/holders.ts';
 
 const endpoints = listing('DescribeVpcEndpoints', (page) => page.VpcEndpoints, 1000);
 const services = listing('DescribeVpcEndpointServiceConfigurations', (page) => page.ServiceConfigurations, 1000);
@@ -25,6 +26,8 @@ const endpointAdapter: Adapter<EndpointSpec, VpcEndpoint> = {
   kind: vpcEndpoint,
   // A region's endpoints fit on one page, so a filter would save no call.
   ...described({ source: endpoints, idFilter: undefined, idOf: (raw) => raw.VpcEndpointId }),
+  // A gateway endpoint's routes are its own, and go with it.
+  holders: async (aws, { id, spec }) => (spec.vpcEndpointType === 'Gateway' ? [] : routeHolders(aws, id, spec.vpcID)),
 };
 
 const serviceAdapter: Adapter<ServiceSpec, RawService> = {
@@ -52,6 +55,9 @@ const peeringAdapter: Adapter<PeeringSpec, VpcPeeringConnection> = {
     const found = await Promise.all([peeringReads.search(aws, owner, spec), peeringsOf(aws, spec?.vpcID ?? '')]);
     return [...new Map(found.flat().map((raw) => [raw.VpcPeeringConnectionId, raw])).values()];
   },
+
+  holders: async (aws, { id, spec }) =>
+    (await Promise.all([spec.vpcID, spec.peerVPCID].map((vpcId) => routeHolders(aws, id, vpcId)))).flat(),
 };
 
 const flowLogAdapter: Adapter<FlowLogSpec, FlowLog> = {

@@ -41,6 +41,8 @@ export const instance = ec2Kind<InstanceSpec, RawInstance>({
   status: instanceStatus,
   columns: [statusColumn('ID', 'instanceID')],
   irreplaceable: true,
+  // A reference that has broken must not keep a stopped instance from being started again.
+  plansAroundUnresolved: true,
   progressDeadlineMs: 20 * 60_000,
 
   canonicalize: canonicalInstance,
