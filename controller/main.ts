@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { AwsError } from './aws/errors.ts';
 import { systemClock as clock } from './clock.ts';
+import { dryRun } from './dry-run/dry-run.ts';
 import type { ControllerFlags } from './flags.ts';
 import { HttpKubeApi } from './kube/http-api.ts';
 import { startLogging } from './operations/log.ts';
@@ -20,6 +21,7 @@ export async function runController(flags: ControllerFlags): Promise<number> {
   if (flags.ignored.length > 0) log.info({ flags: flags.ignored }, "some of ACK's flags have no effect");
   try {
     const setup = { flags, kube: new HttpKubeApi(), clock, log, signal };
+    if (flags.dryRun) return await dryRun(setup);
     for (const name of ['SIGTERM', 'SIGINT']) process.once(name, () => stopping.abort());
     await new Service(setup).run();
     log.info('controller stopped');

@@ -18,6 +18,8 @@ export const ANNOTATION = {
   deletionProtection: 'ackord/deletion-protection',
   /** Any new value asks for a pass at once, and clears backoff and the breaker. */
   reconcileAt: 'ackord/reconcile-at',
+  /** On a ConfigMap or Secret: the other namespaces whose FieldExports may write to it. */
+  acceptExportsFrom: 'ackord/accept-exports-from',
   /** Written by the controller before each create. */
   createIntent: 'ackord/create-intent',
 } as const;

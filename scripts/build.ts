@@ -34,7 +34,7 @@ const kubeConfigOnly: Plugin = {
 async function buildAllCommands(): Promise<void> {
   await build({
     ...common,
-    entryPoints: { main: 'cli.ts' },
+    entryPoints: { main: 'cli.ts', 'jq-worker': 'controller/field-export/jq-worker.ts' },
     outdir: 'dist',
     outExtension: { '.js': '.mjs' },
     // Each command is a chunk of its own, so none loads another's clients.

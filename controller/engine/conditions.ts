@@ -8,7 +8,7 @@ import type { Pass } from './pass.ts';
 
 const MAX_MESSAGE_LENGTH = 4000;
 
-function convergenceConditions(block: Block | undefined): Condition[] {
+export function convergenceConditions(block: Block | undefined): Condition[] {
   if (!block) return [SYNCED, 'Ready'].map((type) => ({ type, status: 'True', reason: 'Synced' }));
   const why = { reason: block.reason, message: block.message.slice(0, MAX_MESSAGE_LENGTH) };
   // Argo CD's built-in check for ACK takes the first condition that it knows, so the gravest leads.

@@ -91,7 +91,7 @@ async function sendDeletion(pass: PlacedPass, live: Live): Promise<Outcome | und
   return progress.needsRead ? undefined : blocked(gravest(progress.blocks) ?? inUse ?? STILL_CHANGING);
 }
 
-function idsBeingDeleted(runtime: Runtime): Set<string> {
+export function idsBeingDeleted(runtime: Runtime): Set<string> {
   const ids = runtime.catalog.beingDeleted().flatMap((object) => {
     const kind = runtime.catalog.shelves.get(object.kind)?.adapter.kind as Kind;
     const isPaused = readDirectives(kind, object.metadata.annotations).directives.paused;

@@ -1,14 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { hostname } from 'node:os';
-import type { Kind } from '../../core/kind.ts';
 import { sameValue } from '../../core/values.ts';
 import manifest from '../../package.json' with { type: 'json' };
 import { AwsError } from '../aws/errors.ts';
 import { backoff } from '../clock.ts';
 import { Engine } from '../engine/engine.ts';
 import type { Settings } from '../engine/settings.ts';
-import { isPassing, type KubeObject } from '../kube/api.ts';
+import { Exporter } from '../field-export/exporter.ts';
+import { hasStatus, isPassing, type KubeObject } from '../kube/api.ts';
 import { CONFIG_MAPS, isPermitted, storeOfOne, type ConfigMap } from '../kube/named-object.ts';
 import { chosenAdapters, gatewaysOf, ownScope, settingsOf, type Setup } from '../setup.ts';
 import { openSources } from '../tenancy/sources.ts';
@@ -28,6 +28,7 @@ export class Service {
   readonly #metrics = new Metrics();
   readonly #election: Election | undefined;
   #engine: Engine | undefined;
+  #exporter: Exporter | undefined;
   #isReady = false;
   #crdsCheckedAt = 0;
   #fail: (error: unknown) => void = () => {};
@@ -81,12 +82,13 @@ export class Service {
       observer: {
         onConverged: (kind, ms) => this.#metrics.onConverged(kind, ms),
         onDriftRepaired: (kind) => this.#metrics.onDriftRepaired(kind),
-        onObjectChange: (kind, current, previous) => this.#onObjectChange(kind, current, previous),
+        onObjectChange: (_kind, current, previous) => this.#onObjectChange(current, previous),
       },
     });
     this.#engine = engine;
     await engine.start();
     this.#metrics.follow(engine);
+    if (flags.enableFieldExportReconciler) await this.#startExporter(engine);
     const { account, region } = own;
     const { cluster, mode } = settings;
     log.info({ version: manifest.version, ...cluster, account, region, mode }, 'controller started');
@@ -160,6 +162,14 @@ export class Service {
     void this.#election.hold().then((isLost) => isLost && this.#fail(new Error('The leader lease was lost.')));
   }
 
+  async #startExporter({ runtime }: Engine): Promise<void> {
+    this.#exporter = new Exporter(runtime);
+    await this.#exporter.start().catch((error: unknown) => {
+      if (!hasStatus(error, 403, 404)) throw error;
+      runtime.log.warn({ error: String(error) }, 'cannot list FieldExports, so none is served');
+    });
+  }
+
   /** The Lease is given up only after the last write, and kept until it expires if that does not end in time. */
   async #finish(): Promise<void> {
     await this.#engine?.stopped();
@@ -174,8 +184,9 @@ export class Service {
     this.#engine?.wake((object) => kind !== 'Namespace' || object.metadata.namespace === metadata.name);
   }
 
-  #onObjectChange(_kind: Kind, current: KubeObject | undefined, previous: KubeObject | undefined): void {
+  #onObjectChange(current: KubeObject | undefined, previous: KubeObject | undefined): void {
     const { clock, flags, signal } = this.#setup;
+    this.#exporter?.onSourceChange((current ?? previous) as KubeObject);
     // If ACK's CRDs come back, as when its chart is synced again, the API server drops our part of each status.
     const isPruned = previous && current?.status?.conditions && current.status.observedGeneration === undefined;
     if (isPruned && clock.now() >= this.#crdsCheckedAt + flags.sweepInterval)
