@@ -25,6 +25,8 @@ export interface ReadRequest<Spec> {
 export interface Holder {
   id: string;
   description: string;
+  /** It counts only if it stays. Waiting for its own deletion could never end, as the resource may hold it in turn. */
+  yields?: boolean;
 }
 
 /** How a kind is read from AWS. Nothing here may write, but for `perform`. Specs have their references resolved. */

@@ -79,7 +79,8 @@ async function sendDeletion(pass: PlacedPass, live: Live): Promise<Outcome | und
   const beingDeleted = idsBeingDeleted(runtime);
   const steps = pass.kind.remove(live, { beingDeleted }).map((step) => ({ ...step, lane: undefined }));
   if (steps.length === 0) return release(pass);
-  const holders = (await adapter.holders?.(aws, live).catch(tolerate('denied'))) ?? [];
+  const users = (await adapter.holders?.(aws, live).catch(tolerate('denied'))) ?? [];
+  const holders = users.filter(({ id, yields }) => !(yields && beingDeleted.has(id)));
   if (await isCrdBeingDeleted(runtime.kube, store.resource)) return release(pass, 'its CRD is being deleted');
   const inUse = inUseBlock(pass, live, holders);
   // While something that stays still uses it, not even the preparations are made: they would break that user.

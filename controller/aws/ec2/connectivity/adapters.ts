@@ -26,8 +26,13 @@ const endpointAdapter: Adapter<EndpointSpec, VpcEndpoint> = {
   kind: vpcEndpoint,
   // A region's endpoints fit on one page, so a filter would save no call.
   ...described({ source: endpoints, idFilter: undefined, idOf: (raw) => raw.VpcEndpointId }),
-  // A gateway endpoint's routes are its own, and go with it.
-  holders: async (aws, { id, spec }) => (spec.vpcEndpointType === 'Gateway' ? [] : routeHolders(aws, id, spec.vpcID)),
+
+  async holders(aws, { id, spec }) {
+    // A gateway endpoint's routes are its own, and go with it.
+    if (spec.vpcEndpointType === 'Gateway') return [];
+    // A firewall's endpoint and a NAT gateway often each sit in a subnet that routes to the other.
+    return (await routeHolders(aws, id, spec.vpcID)).map((holder) => ({ ...holder, yields: true }));
+  },
 };
 
 const serviceAdapter: Adapter<ServiceSpec, RawService> = {
