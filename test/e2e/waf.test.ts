@@ -168,7 +168,9 @@ test('all four kinds are created, changed and deleted on plain moto', async ({ o
     ruleGroup('shared', {
       rules: [
         rule('either', round, {
-          orStatement: JSON.stringify({ statements: [inIpSet('office'), { regexPatternSetReferenceStatement: inPatterns }] }),
+          orStatement: JSON.stringify({
+            statements: [inIpSet('office'), { regexPatternSetReferenceStatement: inPatterns }],
+          }),
         }),
       ],
       tags,
@@ -210,10 +212,14 @@ test('all four kinds are created, changed and deleted on plain moto', async ({ o
 
 test('render names the line of a search string or an address that is not what it seems', async ({ sandbox }) => {
   const render = (...objects) => sandbox.run(['render', '-'], { input: toYaml(...objects) });
-  const searching = (searchString: string) => webAcl('shop', { rules: [rule('method', 1, byteMatch({ searchString }))] });
+  const searching = (searchString: string) =>
+    webAcl('shop', { rules: [rule('method', 1, byteMatch({ searchString }))] });
   const refused = await render(searching('TRACE'), ipSet('office', { addresses: ['198.51.100.77/24'] }));
   expect(refused).toMatchObject({ code: 1, stdout: '' });
   expect(refused.stderr).toMatch(/:2\b.*searchString.*VFJBQ0U=/s);
   expect(refused.stderr).toMatch(/:4\b.*addresses\[0\].*198\.51\.100\.0\/24.*198\.51\.100\.77\/32/s);
-  expect(await render(searching('HEAD'))).toMatchObject({ code: 0, stderr: expect.stringMatching(/warning.*SEVBRA==/s) });
+  expect(await render(searching('HEAD'))).toMatchObject({
+    code: 0,
+    stderr: expect.stringMatching(/warning.*SEVBRA==/s),
+  });
 });

@@ -1,0 +1,95 @@
+import { setMaxListeners } from 'node:events';
+import { pino } from 'pino';
+import { expect, onTestFinished } from 'vitest';
+import { gatewayPool } from '../../controller/aws/gateways.ts';
+import { wafAdapters } from '../../controller/aws/wafv2/adapters.ts';
+import { Engine } from '../../controller/engine/engine.ts';
+import { singleTenancy } from '../../controller/engine/environment.ts';
+import { DEFAULT_SETTINGS } from '../../controller/engine/settings.ts';
+import { condition, holds, type KubeObject } from '../sandbox/kube.ts';
+import { createMemoryAws } from '../sandbox/proxy/memory/memory.ts';
+import { MemoryKube } from './memory-kube.ts';
+import { VirtualClock } from './virtual-clock.ts';
+
+export const MINUTE = 60_000;
+const LATENCY_MS = 40;
+
+const pluralOf = ({ kind }: KubeObject) => `${kind.toLowerCase()}s`;
+
+/** The controller with its shipped settings, against WAF's real rate limits, on a virtual clock. */
+export function wafAccount(region = 'us-east-1') {
+  const clock = new VirtualClock();
+  const aws = createMemoryAws({ clock, settings: { rateLimits: true } });
+  const kube = new MemoryKube(clock);
+  const errors: string[] = [];
+  let running: AbortController | undefined;
+
+  function restart(): void {
+    running?.abort();
+    const { signal } = (running = new AbortController());
+    setMaxListeners(0, signal);
+    const connect = (scope) => async (call) => {
+      await clock.sleep(LATENCY_MS);
+      return aws.send(call.service, call.operation, call.input, scope);
+    };
+    void new Engine({
+      settings: { ...DEFAULT_SETTINGS, cluster: { id: 'simulation', holder: 'holder' } },
+      adapters: wafAdapters,
+      kube: kube.connect(),
+      gateways: gatewayPool(connect, { clock, signal, rateShare: 0.5, retryBaseMs: DEFAULT_SETTINGS.retryBaseMs }),
+      tenancy: singleTenancy({ account: '123456789012', region, partition: 'aws' }),
+      clock,
+      log: pino({ level: 'error' }, { write: (line) => void errors.push(line) }),
+      signal,
+    }).start();
+  }
+
+  restart();
+  onTestFinished(() => {
+    running?.abort();
+    expect([...errors, ...aws.failures]).toEqual([]);
+  });
+
+  const find = (object: KubeObject) => kube.find(pluralOf(object), object.metadata)!;
+  const apply = (...objects: KubeObject[]) => objects.forEach((object) => kube.apply(pluralOf(object), object));
+
+  async function until(objects: KubeObject[], accept: (object: KubeObject) => boolean): Promise<KubeObject[]> {
+    await clock.run(15 * MINUTE, () => objects.every((object) => accept(find(object))));
+    expect(objects.map(find).flatMap((object) => (accept(object) ? [] : [object.status]))).toEqual([]);
+    return objects.map(find);
+  }
+
+  return {
+    clock,
+    aws,
+    kube,
+    restart,
+    find,
+    apply,
+    /** The test's own client, with the SDK's method names. It takes nothing from the rate limits. */
+    wafv2: new Proxy({} as any, {
+      get: (_, method: string) => (input) => {
+        aws.settings.rateLimits = false;
+        const sent = aws.sendDirect('wafv2', method[0].toUpperCase() + method.slice(1), input);
+        return sent.finally(() => (aws.settings.rateLimits = true));
+      },
+    }),
+    converge(...objects: KubeObject[]) {
+      apply(...objects);
+      return until(objects, (object) => holds(object, 'ACK.ResourceSynced'));
+    },
+    /** Waits until the object is not ready for this reason, and returns the message. */
+    async unready(object: KubeObject, reason: string): Promise<string> {
+      const [found] = await until([object], (each) => condition(each, 'Ready')?.reason === reason);
+      return condition(found, 'Ready').message;
+    },
+    delete: (object: KubeObject) => kube.delete(pluralOf(object), object.metadata),
+    gone: (...objects: KubeObject[]) => until(objects, (object) => object === undefined),
+    /** The names of the AWS writes that are sent while `action` runs. */
+    async writesDuring(action: () => unknown): Promise<string[]> {
+      const start = aws.calls.length;
+      await action();
+      return aws.writes(start).map(({ operation }) => operation);
+    },
+  };
+}
