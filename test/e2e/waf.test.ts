@@ -18,8 +18,8 @@ import {
   webAcl,
 } from '../sandbox/waf.ts';
 
-/** WAF's real rates would make these tests mostly wait. test/simulation/waf-fleet.test.ts keeps to them. */
-const FAST = { 'aws-rate-share': 50 };
+/** WAF's rates are low, and nothing else uses these accounts. */
+const FAST = { 'aws-rate-share': 1 };
 
 const CAMEL_CASE = `statements:
   - byteMatchStatement:
@@ -137,7 +137,7 @@ test('10,000 addresses sync through Argo CD, and so does a commit that removes t
   };
   const app = sandbox.application();
   const sync = (...objects) => app.sync(scratch.write('app/waf.yaml', toYaml(...objects)).replace(/waf\.yaml$/, ''));
-  await sandbox.startController(FAST);
+  await sandbox.startController({ ...FAST, 'sweep-interval': '60s' });
 
   expect(await sync(webAcl('shop', { rules: [rule('block', 1, statement)] }), blocklist)).toMatchObject({
     phase: 'Succeeded',

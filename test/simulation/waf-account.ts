@@ -74,19 +74,19 @@ export function wafAccount(region = 'us-east-1') {
         return sent.finally(() => (aws.settings.rateLimits = true));
       },
     }),
-    converge(...objects: KubeObject[]) {
+    converge: (...objects: KubeObject[]) => {
       apply(...objects);
       return until(objects, (object) => holds(object, 'ACK.ResourceSynced'));
     },
     /** Waits until the object is not ready for this reason, and returns the message. */
-    async unready(object: KubeObject, reason: string): Promise<string> {
+    unready: async (object: KubeObject, reason: string): Promise<string> => {
       const [found] = await until([object], (each) => condition(each, 'Ready')?.reason === reason);
       return condition(found, 'Ready').message;
     },
     delete: (object: KubeObject) => kube.delete(pluralOf(object), object.metadata),
     gone: (...objects: KubeObject[]) => until(objects, (object) => object === undefined),
     /** The names of the AWS writes that are sent while `action` runs. */
-    async writesDuring(action: () => unknown): Promise<string[]> {
+    writesDuring: async (action: () => unknown): Promise<string[]> => {
       const start = aws.calls.length;
       await action();
       return aws.writes(start).map(({ operation }) => operation);

@@ -92,6 +92,17 @@ test('with consent a resource is let go, but not when another ACL has taken it s
   expect([await aclOf(wafv2, 'leaves'), await aclOf(wafv2, 'taken')]).toEqual([undefined, 'other']);
 });
 
+test('a resource that AWS refuses is reported, holds back no rule, and is forgotten once it is corrected', async () => {
+  const { wafv2, apply, converge, unready } = wafAccount();
+  const [acl] = await converge(webAcl('shop'));
+  const elsewhere = balancer('shop').replace('us-east-1', 'eu-west-1');
+  apply(webAcl('shop', { resourceARNs: [elsewhere], rules: [rule('geo', 1, geo('SE'))] }));
+  expect(await unready(acl, 'AwsRejected')).toContain(elsewhere);
+  expect((await inAws(wafv2, acl)).Rules).toHaveLength(1);
+  await converge(protecting('shop', 'shop'));
+  expect(await aclOf(wafv2, 'shop')).toBe('shop');
+});
+
 test.each([[['ours']], [[]]])(
   'an ACL that lists %j is not deleted from under a resource that it did not list',
   async (ours) => {

@@ -32,9 +32,9 @@ async function readLogging(
 }
 
 async function aclOf(aws: Gateway, ResourceArn: string): Promise<string | undefined> {
-  // A resource that is gone, or too new to be known to WAF, has no ACL.
+  // A resource that WAF does not know has no ACL. Associating it reports why, and holds back nothing else.
   const output = await readWaf<GetWebACLForResourceResponse>(aws, 'GetWebACLForResource', { ResourceArn }).catch(
-    tolerate('not-found', 'not-ready'),
+    tolerate('not-found', 'not-ready', 'invalid'),
   );
   return output?.WebACL?.ARN;
 }

@@ -28,7 +28,8 @@ export function respell(root: Schema, written: unknown, at: Path, reading: Readi
   let values = 0;
 
   function visit(schema: Schema, given: unknown, path: Path): unknown {
-    if (given != null && ++values > MAX_VALUES) throw new Unreadable(at, `has more than the limit of ${MAX_VALUES} values`);
+    if (given != null && ++values > MAX_VALUES)
+      throw new Unreadable(at, `has more than the limit of ${MAX_VALUES} values`);
     if (path.length > MAX_DEPTH) throw new Unreadable(at, `is nested more than the limit of ${MAX_DEPTH} levels`);
     const value = typeof given === 'string' && NESTED.has(structureOf(schema)) ? parse(given, path) : given;
     if (value == null) return value;
