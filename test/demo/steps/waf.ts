@@ -18,20 +18,29 @@ export const waf: Step = {
     const app = sandbox.application({ name: 'firewall' });
     const { phase, message } = await app.sync(projectPath('examples/waf'));
     const { status } = await app.health();
-    claim(`It is Healthy, after ${CREATES}.`, phase === 'Succeeded' && status === 'Healthy' && wafWrites() === CREATES, {
-      message,
-      status,
-      writes: wafWrites(),
-    });
+    claim(
+      `It is Healthy, after ${CREATES}.`,
+      phase === 'Succeeded' && status === 'Healthy' && wafWrites() === CREATES,
+      {
+        message,
+        status,
+        writes: wafWrites(),
+      },
+    );
 
     const { Rules } = await inAws(wafv2, await kube.get('WebACL/storefront'));
     const [, outside] = Rules[0].Statement.AndStatement.Statements;
     const office = arnOf(await kube.get('IPSet/office'));
-    claim("In AWS, the nested statement has the IP set's ARN.", outside.NotStatement.Statement.IPSetReferenceStatement.ARN === office, outside);
+    claim(
+      "In AWS, the nested statement has the IP set's ARN.",
+      outside.NotStatement.Statement.IPSetReferenceStatement.ARN === office,
+      outside,
+    );
 
     function twoSweeps() {
       const start = proxy.calls.length;
-      const beginsSweep = ({ operation, input }) => operation === 'ListWebACLs' && input.Scope === 'REGIONAL' && !input.NextMarker;
+      const beginsSweep = ({ operation, input }) =>
+        operation === 'ListWebACLs' && input.Scope === 'REGIONAL' && !input.NextMarker;
       // A sweep is known to be over only when the next has begun.
       return until('two sweeps', () => proxy.calls.slice(start).filter(beginsSweep).length > 2);
     }
