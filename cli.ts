@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
 import { controllerCommand } from './cli/controller.ts';
+import { importCommand } from './cli/import.ts';
 import { previewCommand } from './cli/preview.ts';
 import { renderCommand } from './cli/render.ts';
 import manifest from './package.json' with { type: 'json' };
@@ -10,6 +11,7 @@ const program = new Command('ackord').description(manifest.description).version(
 // A module in cli/ only declares flags. Its action imports the implementation, so a command loads no other's code.
 program.addCommand(renderCommand());
 program.addCommand(previewCommand());
+program.addCommand(importCommand());
 program.addCommand(controllerCommand());
 
 await program.parseAsync();

@@ -48,6 +48,20 @@ export interface DeleteContext {
   beingDeleted: ReadonlySet<string>;
 }
 
+export interface ImportContext extends Pick<PlanContext, 'keptRuleMarkers'> {
+  account: string;
+  region: string;
+}
+
+export interface Imported<Spec> {
+  /** Laid over the observed spec. An undefined field is left out. */
+  spec?: Partial<Spec>;
+  /** What it is, if AWS made it by itself. It is then imported only when asked for by id. */
+  builtIn?: string;
+  /** What to check before the manifest is committed. */
+  caution?: string;
+}
+
 /** All that is particular to a kind, as pure functions. In `create` and `update` the spec has its references resolved. */
 export interface Kind<Spec extends TaggedSpec = TaggedSpec, Raw = unknown> {
   name: string;
@@ -87,6 +101,9 @@ export interface Kind<Spec extends TaggedSpec = TaggedSpec, Raw = unknown> {
   retag(live: Live<Spec, Raw>, set: Tags, remove: readonly string[]): Step[];
   /** Preparations, then the delete itself. None when AWS leaves nothing to delete. */
   remove(live: Live<Spec, Raw>, context: DeleteContext): Step[];
+
+  /** What `ackord import` must know besides what `observe` gives. */
+  imported?(live: Live<Spec, Raw>, context: ImportContext): Imported<Spec>;
 
   /** What AWS needs from another object that no reference names. Waves put it after those that provide the same text. */
   requires?(spec: Spec): string[];

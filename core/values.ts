@@ -58,6 +58,11 @@ export function compact<T extends object>(fields: T): T {
   return kept as T;
 }
 
+/** The value, unless it is the usual one. */
+export function unless<T>(value: T, usual: T): T | undefined {
+  return sameValue(value, usual) ? undefined : value;
+}
+
 export function valueAt(root: unknown, dottedPath: string): unknown {
   return dottedPath.split('.').reduce((value, key) => (isFields(value) ? value[key] : undefined), root);
 }

@@ -96,6 +96,8 @@ export interface CustomSchema extends Traits {
   stored: Schema;
   read(value: unknown, path: Path, reading: Reading): unknown;
   resolve?(value: unknown, path: Path, resolve: ResolveReference): unknown;
+  /** The value after a conversion of the structure that it holds. */
+  convertInner?(value: unknown, convert: (schema: Schema, inner: unknown) => unknown): unknown;
 }
 
 export type Schema =

@@ -148,5 +148,6 @@ export const launchTemplate = ec2Kind<TemplateSpec, RawTemplate>({
   remove: ({ id }) => [
     ec2Step('DeleteLaunchTemplate', { LaunchTemplateId: id }, { description: `delete launch template ${id}` }),
   ],
+  imported: ({ spec }) => (spec.data.userData ? { caution: 'its user data is printed: check it for secrets' } : {}),
   collides: (spec, other) => spec.name === other.spec.name,
 });

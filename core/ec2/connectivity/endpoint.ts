@@ -10,6 +10,7 @@ import type { PlanItem } from '../../plan/plan.ts';
 import type { Report } from '../../problems.ts';
 import * as s from '../../schema/schema.ts';
 import { tagsField } from '../../tags.ts';
+import { unless } from '../../values.ts';
 import { lastGroupRemoved } from '../attached-groups.ts';
 import { ec2Step, tagSpecifications } from '../calls.ts';
 import { ec2Kind, phaseIn } from '../declare.ts';
@@ -196,6 +197,12 @@ export const vpcEndpoint = ec2Kind<EndpointSpec, VpcEndpoint>({
     };
   },
   update: updateEndpoint,
+  imported: ({ spec }, { region }) => ({
+    spec: {
+      serviceRegion: unless(spec.serviceRegion, region),
+      policyDocument: meaningOf(spec.policyDocument) === meaningOf(undefined) ? undefined : spec.policyDocument,
+    },
+  }),
   remove: ({ id }) => [
     ec2Step('DeleteVpcEndpoints', { VpcEndpointIds: [id] }, { description: `delete endpoint ${id}` }),
   ],

@@ -82,11 +82,16 @@ export const dhcpOptions = ec2Kind<DhcpOptionsSpec, RawDhcpOptions>({
     initial: { dhcpConfigurations },
   }),
   update,
+  imported: ({ spec }) => (spec.dhcpConfigurations.every(isAmazons) ? { builtIn: "the region's default set" } : {}),
   remove: ({ id, spec }) => [
     ...(spec.vpc ?? []).map(release),
     ec2Step('DeleteDhcpOptions', { DhcpOptionsId: id }, { description: `delete DHCP options ${id}` }),
   ],
 });
+
+function isAmazons({ values }: Option): boolean {
+  return values.every((value) => /^(AmazonProvidedDNS|ec2\.internal|[\w-]+\.compute\.internal)$/.test(value));
+}
 
 /** AWS also takes several servers in one value, with commas between them. */
 function canonicalOption({ key, values }: Option): Option {

@@ -1,6 +1,7 @@
 import type { Address, AllocateAddressResult } from '@aws-sdk/client-ec2';
 import * as s from '../../schema/schema.ts';
 import { tagsField } from '../../tags.ts';
+import { unless } from '../../values.ts';
 import { ec2Step, tagSpecifications } from '../calls.ts';
 import { ec2Kind } from '../declare.ts';
 import { ELASTIC_IP, statusColumn } from '../fields.ts';
@@ -51,6 +52,12 @@ export const elasticIp = ec2Kind<ElasticIpSpec, Address>({
     repeatable: false,
     identify: (output: AllocateAddressResult) => ({ id: output.AllocationId }),
     initial: spec,
+  }),
+  imported: ({ spec }, { region }) => ({
+    spec: {
+      publicIPv4Pool: unless(spec.publicIPv4Pool, 'amazon'),
+      networkBorderGroup: unless(spec.networkBorderGroup, region),
+    },
   }),
   remove: ({ id, spec: { networkBorderGroup: group } }) => [
     ec2Step(

@@ -115,6 +115,7 @@ export const natGateway = ec2Kind<NatGatewaySpec, NatGateway>({
     initial: spec,
   }),
   update: refuseOtherAddresses,
+  imported: ({ spec }) => (spec.subnetID ? { spec: { vpcID: undefined } } : {}),
   remove(live) {
     // AWS clears a failed one away by itself, and it holds nothing meanwhile.
     if (live.phase === 'failed') return disown(live);

@@ -4,7 +4,7 @@ import { compact, compareText, sortedBy, type Path } from '../../values.ts';
 import { canonicalPorts, describePorts, hasPorts, isIcmp, type Ports } from './protocol.ts';
 import type { GroupSpec, Rule } from './schema.ts';
 
-const PEER_LISTS = ['ipRanges', 'ipv6Ranges', 'prefixListIDs', 'userIDGroupPairs'] as const;
+export const PEER_LISTS = ['ipRanges', 'ipv6Ranges', 'prefixListIDs', 'userIDGroupPairs'] as const;
 
 type PeerList = (typeof PEER_LISTS)[number];
 

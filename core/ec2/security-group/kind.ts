@@ -4,6 +4,7 @@ import { ec2Step, retagEc2, tagSpecifications } from '../calls.ts';
 import { statusColumn } from '../fields.ts';
 import { canonicalGroup } from './canonical.ts';
 import { DIRECTIONS } from './entries.ts';
+import { importedGroup } from './imported.ts';
 import { entriesOn, observeGroup, type RawGroup } from './observe.ts';
 import { ALL_PROTOCOLS } from './protocol.ts';
 import { groupSpec, groupStatus, type GroupSpec } from './schema.ts';
@@ -71,6 +72,7 @@ export const securityGroup: Kind<GroupSpec, RawGroup> = {
     const description = `delete security group ${live.id}`;
     return [...untie, ec2Step('DeleteSecurityGroup', { GroupId: live.id }, { description })];
   },
+  imported: importedGroup,
   collides: (spec, { spec: other }) =>
     spec.vpcID === other.vpcID && spec.name.toLowerCase() === other.name.toLowerCase(),
 };

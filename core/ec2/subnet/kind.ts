@@ -54,6 +54,7 @@ export const subnet: Kind<SubnetSpec, RawSubnet> = {
   update: updateSubnet,
   retag: retagEc2,
   remove: ({ id }) => [ec2Step('DeleteSubnet', { SubnetId: id }, { description: `delete subnet ${id}` })],
+  imported: () => ({ spec: { availabilityZoneID: undefined } }),
   collides: (spec, { spec: other }) =>
     spec.vpcID === other.vpcID &&
     (overlaps(spec.cidrBlock, other.cidrBlock) || overlaps(spec.ipv6CIDRBlock, other.ipv6CIDRBlock)),

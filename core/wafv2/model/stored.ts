@@ -40,6 +40,7 @@ function nestedStatement(structure: string): s.CustomSchema {
     description: 'YAML or JSON in a string. In Git it may also be plain YAML.',
     stored: s.string(),
     read: (value, path, reading) => readNested(treeOf(structure), value, path, reading),
+    convertInner: (value, convert) => printCanonical(convert(treeOf(structure), parseCanonical(value as string))),
     resolve(value, path, resolve) {
       const text = value as string;
       if (!text.includes('Ref:')) return text;

@@ -57,6 +57,7 @@ export const networkAcl = ec2Kind<NetworkAclSpec, RawNetworkAcl>({
     initial: { vpcID },
   }),
   update: updateNetworkAcl,
+  imported: ({ raw }) => (raw?.IsDefault ? { builtIn: "a VPC's default ACL" } : {}),
   remove: (live) => [
     ...(live.raw?.IsDefault ? [] : subnetsOf(live.spec).map((subnet) => release(live, subnet))),
     ec2Step('DeleteNetworkAcl', { NetworkAclId: live.id }, { description: `delete network ACL ${live.id}` }),

@@ -32,6 +32,7 @@ export const routeTable = ec2Kind<RouteTableSpec, RawRouteTable>({
     initial: { vpcID },
   }),
   update: updateRoutes,
+  imported: ({ raw }) => (raw?.Associations?.some(({ Main }) => Main) ? { builtIn: "a VPC's main table" } : {}),
   remove: ({ id, raw }) => [
     // A subnet that still exists keeps its routes for as long as it does, even while it is being deleted.
     ...(raw?.Associations ?? [])
