@@ -8,6 +8,9 @@ const withServers = {
   maxConcurrency: 3,
 };
 
+/** These run the engine in the test's own process, against the same servers. */
+const IN_PROCESS = ['test/contract/contract.test.ts', 'test/upgrade/upgrade.test.ts'];
+
 export default defineConfig({
   test: {
     maxWorkers: 2,
@@ -15,13 +18,13 @@ export default defineConfig({
       {
         test: {
           name: 'unit',
-          exclude: [...defaultExclude, 'test/e2e/**', 'test/compat/**'],
+          exclude: [...defaultExclude, 'test/e2e/**', ...IN_PROCESS, 'test/compat/**'],
           globalSetup: 'test/sandbox/install.ts',
           testTimeout: 60_000,
           hookTimeout: 120_000,
         },
       },
-      { test: { name: 'e2e', include: ['test/e2e/**/*.test.ts'], ...withServers } },
+      { test: { name: 'e2e', include: ['test/e2e/**/*.test.ts', ...IN_PROCESS], ...withServers } },
       { test: { name: 'compat', include: ['test/compat/**/*.test.ts'], ...withServers } },
     ],
   },

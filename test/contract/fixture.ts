@@ -68,6 +68,8 @@ export interface Fixture {
    * and the field that it fills count as one.
    */
   uncovered?: Record<string, string>;
+  /** Calls of a create whose input an offline plan must spell in another way, and why. Only their order is compared. */
+  differsOffline?: Record<string, string>;
 }
 
 /** In a spec or an expectation, the AWS id of the object of this name in `needs`, or a value from `prepare`. */

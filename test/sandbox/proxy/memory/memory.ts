@@ -1,5 +1,5 @@
 import { createCloud, defaultAccount, type CloudOptions } from '../cloud.ts';
-import type { Place } from '../model.ts';
+import type { Place, Upstream } from '../model.ts';
 import { asUuid, randomHex, seededRandom } from '../random.ts';
 import { mapShape, shapesOf, type Shape } from '../wire/shapes.ts';
 import { networksInMemory } from './networks.ts';
@@ -16,11 +16,11 @@ function asSent(service: string, shape: Shape, input: any, newToken: () => strin
 
 /**
  * The proxy's AWS without HTTP or moto: VPCs, subnets, groups, prefix lists and WAF. It waits on nothing but the
- * given clock, and equal seeds and calls give equal answers.
+ * given clock, and equal seeds and calls give equal answers. With moto as its `upstream` it holds every kind.
  */
-export function createMemoryAws(options: CloudOptions = {}) {
+export function createMemoryAws(options: CloudOptions = {}, upstream?: Upstream) {
   const random = seededRandom(~(options.seed ?? 1));
-  const { controls, answer } = createCloud(networksInMemory(random), options);
+  const { controls, answer } = createCloud(upstream ?? networksInMemory(random), options);
 
   const sender =
     (direct: boolean) =>

@@ -1,0 +1,61 @@
+import { expect } from 'vitest';
+import { planContext } from '../../core/plan/context.ts';
+import { planCreate } from '../../core/plan/planner.ts';
+import { readSpec } from '../../core/spec.ts';
+import { tagsOf } from './by-hand.ts';
+import type { Fault } from './controller.ts';
+import type { Story } from './fixture.ts';
+import { applyEdit, deleteForGood, during } from './lifecycle.ts';
+import { mergePatch } from './matching.ts';
+import type { World } from './world.ts';
+
+/** Repeats create, update and delete, with the fault at the first write of each, then the second, until none is left. */
+export async function survives(world: World, fault: Fault): Promise<void> {
+  const [story] = world.fixture.stories;
+  let hasLaterWrites = true;
+  for (let nth = 1; ; nth++) {
+    const struck: string[] = [];
+    const withFault = async <T>(stage: string, work: () => Promise<T>): Promise<T> => {
+      let count = 0;
+      world.strike = (operation) => (++count === nth && struck.push(`${stage} (${operation})`) ? fault : undefined);
+      try {
+        return await during(`${stage}, with a ${fault} at write ${nth}`, work);
+      } catch (error) {
+        error.message += `\nStruck: ${struck.join(', ')}`;
+        throw error;
+      } finally {
+        world.strike = () => undefined;
+      }
+    };
+
+    const resource = await withFault('create', () => createExactlyOne(world, story));
+    const struckInCreate = struck.length;
+    if (hasLaterWrites) await withFault('update', () => update(world, story, resource));
+    await withFault('delete', () => deleteForGood(world, resource));
+    if (nth === 1) expect(struck).toHaveLength(3);
+    if (struck.length === 0) return;
+    hasLaterWrites = struck.length > struckInCreate;
+  }
+}
+
+async function createExactlyOne(world: World, story: Story) {
+  const { kind } = world;
+  const { proxy } = world.account;
+  const manifest = world.manifest(story.spec);
+  const from = proxy.calls.length;
+  const resource = await world.converge(manifest);
+  await world.expectInAws(resource, story.aws);
+  const creation = planCreate(kind, readSpec(kind, manifest.spec).spec!, planContext(), '');
+  const creates = proxy.writes(from).filter(({ operation, output }) => operation === creation.step.operation && output);
+  const made = new Set(creates.map(({ output }) => creation.identify(output).id).filter(Boolean));
+  expect([...made], 'the resources that AWS made').toEqual([resource.id]);
+  return resource;
+}
+
+/** With a tag too, since that is all that some kinds can change. */
+async function update(world: World, story: Story, resource): Promise<void> {
+  const [edit = { set: {}, aws: story.aws }] = story.edits ?? [];
+  const spec = mergePatch(story.spec, edit.set);
+  await applyEdit(world, { ...spec, tags: [...(spec.tags ?? []), { key: 'stage', value: 'live' }] }, edit, resource);
+  expect(await tagsOf(world, resource)).toMatchObject({ stage: 'live' });
+}
