@@ -2,10 +2,9 @@ import type { Live, TaggedSpec } from '../../core/kind.ts';
 import { ledgerBetween, ledgerOf, type Ledger } from '../../core/plan/ledger.ts';
 import { gravest, isEmpty, type Block, type Plan } from '../../core/plan/plan.ts';
 import { planUpdate } from '../../core/plan/planner.ts';
-import { sameValue } from '../../core/values.ts';
 import { forgetConverged, mayReadLag } from './breaker.ts';
 import { readById } from './locate.ts';
-import { writeStatus } from './object-writes.ts';
+import { saveLedger } from './object-writes.ts';
 import { heldElsewhere } from './ownership.ts';
 import { blocked, isDrift, type Outcome, type Pass, type PlacedPass } from './pass.ts';
 import { driftBlock, performSteps } from './perform.ts';
@@ -59,13 +58,6 @@ export async function converge(pass: PlacedPass, desired: TaggedSpec, firstRead:
     live = await readById(pass, live.id);
   }
   return blocked(STILL_CHANGING);
-}
-
-/** Saved first, or a tag that is set just before the process dies would never be known as ours to remove. */
-async function saveLedger(pass: Pass): Promise<void> {
-  const { status } = pass.object;
-  if (sameValue(status?.ackord?.ledger ?? {}, pass.memory.ledger)) return;
-  await writeStatus(pass, { ...status, ackord: { ...status?.ackord, ledger: pass.memory.ledger } });
 }
 
 function converged(pass: PlacedPass, desired: TaggedSpec, plan: Plan, held: Block | undefined): Outcome {

@@ -8,7 +8,7 @@ import type { AwsError } from '../aws/errors.ts';
 import { blockFor } from './failures.ts';
 import { intentOf, isOutcomeUnknown, type Intent } from './intent.ts';
 import { findRival, notListedYet, readById, type Absence, type Sighting } from './locate.ts';
-import { recordIntent, writeStatus } from './object-writes.ts';
+import { recordIntent, saveLedger, writeStatus } from './object-writes.ts';
 import type { PlacedPass } from './pass.ts';
 import { driftBlock, send } from './perform.ts';
 import { statusWithId } from './status.ts';
@@ -62,9 +62,13 @@ export async function create(pass: PlacedPass, desired: TaggedSpec, lostId: stri
     return { type: 'blocked', block: UNKNOWN_OUTCOME };
 
   const creation = planCreate(kind, desired, context, intent.token);
-  const beforeSend = (): Promise<void> => recordIntent(pass, { ...intent, sentAt: pass.runtime.clock.now() });
+  const beforeSend = async (): Promise<void> => {
+    pass.memory.ledger = ledgerOf(kind, desired);
+    await saveLedger(pass);
+    await recordIntent(pass, { ...intent, sentAt: pass.runtime.clock.now() });
+  };
   const reply = await send(pass, creation.step, { key: intent.request, beforeSend });
-  if ('output' in reply) return adoptCreated(pass, desired, creation.identify(reply.output), lostId);
+  if ('output' in reply) return storeCreated(pass, creation.identify(reply.output), lostId);
 
   // A refusal says nothing of an earlier attempt whose outcome is unknown.
   if (reply.sent && !reply.error.outcomeUnknown && !wasUnknown) await recordIntent(pass, intent);
@@ -85,16 +89,14 @@ function nextIntent(pass: PlacedPass, request: string, replaces: string | undefi
   return { uid, account, region, token, request, replaces };
 }
 
-async function adoptCreated(
+async function storeCreated(
   pass: PlacedPass,
-  desired: TaggedSpec,
   { id, arn }: { id: string | undefined; arn?: string },
   lostId: string | undefined,
 ): Promise<Sighting> {
   if (!id) return { type: 'blocked', block: UNKNOWN_OUTCOME };
-  const ledger = ledgerOf(pass.kind, desired);
-  Object.assign(pass.memory, { ledger, missingSince: undefined, attempts: undefined });
-  pass.context = { ...pass.context, ledger };
+  Object.assign(pass.memory, { missingSince: undefined, attempts: undefined });
+  pass.context = { ...pass.context, ledger: pass.memory.ledger ?? {} };
   if (lostId) {
     const message = `${lostId} was deleted from outside, and has been made again as ${id}.`;
     pass.runtime.events.record(pass.object, { type: 'Warning', reason: 'Recreated', message });

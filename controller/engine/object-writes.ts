@@ -66,6 +66,13 @@ export async function writeStatus(pass: Pass, status: Status, insist = false): P
   }
 }
 
+/** Saved first, or a tag that is set just before the process dies would never be known as ours to remove. */
+export async function saveLedger(pass: Pass): Promise<void> {
+  const { status } = pass.object;
+  if (sameValue(status?.ackord?.ledger ?? {}, pass.memory.ledger)) return;
+  await writeStatus(pass, { ...status, ackord: { ...status?.ackord, ledger: pass.memory.ledger } });
+}
+
 async function refetch({ runtime, store, name, object }: Pass): Promise<KubeObject> {
   const latest = await runtime.kube.get(store.resource, name);
   if (!latest || latest.metadata.uid !== object.metadata.uid) throw new Superseded('the object is gone');

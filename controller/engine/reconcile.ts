@@ -72,6 +72,11 @@ async function locateOrCreate(pass: PlacedPass): Promise<Sighting> {
 /** Stores the id of a resource that was found, before any call is made on it. */
 async function take(pass: PlacedPass, live: Live, adopting: boolean): Promise<void> {
   Object.assign(pass.memory, { adopted: adopting || undefined, missingSince: undefined });
+  if (adopting) {
+    // What was noted for a create that AWS refused says nothing of this resource.
+    pass.memory.ledger = undefined;
+    pass.context = { ...pass.context, ledger: {} };
+  }
   await writeStatus(pass, statusWithId(pass, live.id, live.arn));
   const how = adopting
     ? { reason: 'Adopted', verb: pass.readOnly ? 'Reading' : 'Adopted' }

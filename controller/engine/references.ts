@@ -82,9 +82,9 @@ function judge(object: KubeObject, { target, needs }: ObjectReference, label: st
   const isCurrent = (object.status?.observedGeneration ?? object.metadata.generation) === object.metadata.generation;
   const isUsable = needs === 'id' || (isCurrent && synced?.status === 'True');
   if (value && isUsable && !isDeleting(object)) return { value };
-  const state = isDeleting(object)
-    ? 'is being deleted'
-    : `is not synced yet${isCurrent && synced?.status === 'False' && synced.reason ? ` (${synced.reason})` : ''}`;
+  const why = isCurrent && synced?.status === 'False' && synced.reason ? ` (${synced.reason})` : '';
+  const lack = needs === 'id' ? 'has no id yet' : 'is not synced yet';
+  const state = isDeleting(object) ? 'is being deleted' : lack + why;
   return {
     value,
     block: { reason: 'ReferenceNotReady', message: `Waiting for ${label}, which ${state}. See its conditions.` },
