@@ -1,0 +1,24 @@
+import { expect, test } from 'vitest';
+import { PLANTED_BUGS } from './planted-bugs.ts';
+import { reportOf, simulate } from './simulate.ts';
+
+const QUICK_SET = Array.from({ length: 40 }, (_, index) => index + 1);
+/** Seeds that once exposed a fault. */
+const REGRESSIONS = [69];
+
+test.each([...QUICK_SET, ...REGRESSIONS])('the promises hold under the faults of seed %i', async (seed) => {
+  const world = await simulate(seed);
+  expect(world.violations, reportOf(seed, world)).toEqual([]);
+  expect(world.aws.writes().length).toBeGreaterThan(5);
+});
+
+test('a seed always tells the same story', async () => {
+  expect((await simulate(3)).story).toEqual((await simulate(3)).story);
+});
+
+test.each(Object.entries(PLANTED_BUGS))('the quick set catches %s', async (_name, bug) => {
+  let caught: string | undefined;
+  for (const seed of QUICK_SET)
+    caught ??= (await simulate(seed, bug)).violations.find((line) => line.startsWith(bug.breaks));
+  expect(caught).toBeDefined();
+});
