@@ -2,6 +2,7 @@ import { displayName, type ObjectName } from '../../core/identity.ts';
 import { API_VERSION, type TaggedSpec } from '../../core/kind.ts';
 import type { Block } from '../../core/plan/plan.ts';
 import { referencesOf, resolveReferences, standInFor, type ObjectReference } from '../../core/references.ts';
+import type { Condition } from '../../core/status.ts';
 import { valueAt } from '../../core/values.ts';
 import { hasStatus, type KubeObject } from '../kube/api.ts';
 import { conditionOf, isDeleting, SYNCED } from './objects.ts';
@@ -77,16 +78,16 @@ async function resolve({ runtime, name }: Pass, reference: ObjectReference): Pro
 
 function judge(object: KubeObject, { target, needs }: ObjectReference, label: string): Resolution {
   const value = (valueAt(object, target.field) as string | undefined) || undefined;
-  const synced = conditionOf(object, SYNCED);
   // ACK's own controllers record no generation.
   const isCurrent = (object.status?.observedGeneration ?? object.metadata.generation) === object.metadata.generation;
-  const isUsable = needs === 'id' || (isCurrent && synced?.status === 'True');
-  if (value && isUsable && !isDeleting(object)) return { value };
-  const why = isCurrent && synced?.status === 'False' && synced.reason ? ` (${synced.reason})` : '';
-  const lack = needs === 'id' ? 'has no id yet' : 'is not synced yet';
-  const state = isDeleting(object) ? 'is being deleted' : lack + why;
-  return {
-    value,
-    block: { reason: 'ReferenceNotReady', message: `Waiting for ${label}, which ${state}. See its conditions.` },
-  };
+  const synced = isCurrent ? conditionOf(object, SYNCED) : undefined;
+  if (value && (needs === 'id' || synced?.status === 'True') && !isDeleting(object)) return { value };
+  const state = isDeleting(object) ? 'is being deleted' : describeLack(needs, synced);
+  const message = `Waiting for ${label}, which ${state}. See its conditions.`;
+  return { value, block: { reason: 'ReferenceNotReady', message } };
+}
+
+function describeLack(needs: ObjectReference['needs'], synced: Condition | undefined): string {
+  const why = synced?.status === 'False' && synced.reason ? ` (${synced.reason})` : '';
+  return `${needs === 'id' ? 'has no id yet' : 'is not synced yet'}${why}`;
 }

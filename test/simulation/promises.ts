@@ -107,7 +107,7 @@ async function checkCall(world: World, call: Call): Promise<void> {
 }
 
 function checkObject(world: World, current: any, previous: any): void {
-  const { name, uid } = (current ?? previous).metadata;
+  const { name } = (current ?? previous).metadata;
   if (!current) {
     world.tell(`${name} is gone`);
     if (world.truth.of(name).length > 0) world.violate('Exactly one', `${name} went and left its resource behind`);
@@ -115,6 +115,11 @@ function checkObject(world: World, current: any, previous: any): void {
   }
   if (!world.isUserWriting && !isDeepStrictEqual(current.spec, previous.spec))
     world.violate('Spec belongs to Git', name);
+  checkCondition(world, current, previous);
+}
+
+function checkCondition(world: World, current: any, previous: any): void {
+  const { name, uid } = current.metadata;
   const [synced, earlier] = [current, previous].map((object) => conditionOf(object, 'ACK.ResourceSynced'));
   const { observedGeneration } = current.status ?? {};
   if (!synced || (isDeepStrictEqual(synced, earlier) && observedGeneration === previous.status.observedGeneration))
