@@ -27,6 +27,11 @@ export const resourceArnsField = s.set(
   },
 );
 
+/** An ACL that gives up a resource waits for the one that takes it, so all that list resources share a wave. */
+export function sharedWave({ resourceARNs }: WebAclSpec): string[] {
+  return resourceARNs ? ['web ACL associations'] : [];
+}
+
 export function checkAssociations({ scope, resourceARNs }: WebAclSpec, report: Report): void {
   if (resourceARNs && scope === 'CLOUDFRONT') {
     report.error(['spec', FIELD], 'is only for the REGIONAL scope', 'name the web ACL in the CloudFront distribution');

@@ -7,7 +7,7 @@ import { WEB_ACL } from '../fields.ts';
 import { modelOf } from '../model/model.ts';
 import { basicsOf, identityStatus, wafKind } from '../resource.ts';
 import { checkResponseBodies, settingsOf, withOthersSettings, withRules } from '../rules.ts';
-import { checkAssociations, disassociation, resourceArnsField, updateAssociations } from './associations.ts';
+import { checkAssociations, disassociation, resourceArnsField, sharedWave, updateAssociations } from './associations.ts';
 import { checkLogging, loggingModel, observeLogging, ownSettings, updateLogging } from './logging.ts';
 import { isShieldRule, shieldCapacity } from './shield.ts';
 import type { LiveWebAcl, RawWebAcl, WebAclSpec } from './types.ts';
@@ -57,6 +57,8 @@ export const webAcl = wafKind(basics, {
   columns: [...basics.columns, { name: 'Capacity', type: 'integer', jsonPath: '.status.capacity' }],
   resets,
   attachments: (spec) => spec.resourceARNs,
+  requires: sharedWave,
+  provides: sharedWave,
 
   canonicalize(spec, report) {
     const { loggingConfiguration: logging } = spec;
