@@ -74,7 +74,7 @@ function readObject(schema: ObjectSchema, value: unknown, path: Path, reading: R
     const read = readValue(field, value[name], fieldPath, reading);
     if (read === undefined) continue;
     result[name] = read;
-    if (field.addition) reading.additions.push(fieldPath);
+    if (field.addition && !field.shorthand) reading.additions.push(fieldPath);
     checkReferenceStandsAlone(field, value, fieldPath, reading);
   }
   return result;

@@ -19,6 +19,8 @@ export interface Traits {
   required?: 'api' | 'ackord';
   /** ACK's API lacks this field. */
   addition?: boolean;
+  /** The canonical form has another field in its place, so ACK never sees it, even if it is an addition. */
+  shorthand?: boolean;
   /** The SDK's name for the field, where it differs by more than case. */
   awsName?: string;
 }

@@ -20,12 +20,20 @@ export function isAckResource({ group }: RenderedObject): boolean {
 }
 
 /** Gives a function that lists what an object needs from the same render. */
-export function needsAmong(objects: readonly RenderedObject[]): (object: RenderedObject) => RenderedObject[] {
+export function needsAmong(
+  objects: readonly RenderedObject[],
+  isFixed: (object: RenderedObject) => boolean,
+): (object: RenderedObject) => RenderedObject[] {
   const byIdentity = new Map(objects.map((object) => [identityOf(object), object]));
   const namespaces = groupedBy(objects.filter(isNamespace), ({ name }) => name);
   const resources = groupedBy(objects.filter(isAckResource), ({ namespace, name }) => `${namespace}/${name}`);
   const grants = objects.filter(grantsRole);
-  const provided = objects.flatMap((object) => linksOf(object, 'provides').map((link) => ({ link, object })));
+  // A link that an object both provides and requires only gathers peers in one wave, and a fixed wave opts out of that.
+  const links = (object: RenderedObject, side: 'requires' | 'provides'): string[] => {
+    const mutual = isFixed(object) ? linksOf(object, side === 'requires' ? 'provides' : 'requires') : [];
+    return linksOf(object, side).filter((link) => !mutual.includes(link));
+  };
+  const provided = objects.flatMap((object) => links(object, 'provides').map((link) => ({ link, object })));
   const providers = groupedBy(provided, ({ link }) => link);
 
   const targetsOf = (object: RenderedObject): RenderedObject[] => {
@@ -39,7 +47,7 @@ export function needsAmong(objects: readonly RenderedObject[]): (object: Rendere
       ({ target: { group, kind }, namespace, name }) =>
         byIdentity.get(identityOf({ group, kind, namespace, name })) ?? [],
     );
-    const required = linksOf(object, 'requires').flatMap((link) => providers.get(link) ?? []);
+    const required = links(object, 'requires').flatMap((link) => providers.get(link) ?? []);
     return [...referred, ...required.map((provider) => provider.object)];
   };
 

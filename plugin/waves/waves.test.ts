@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { ec2Object, groups, ref, securityGroup, subnet, tcp, vpc } from '../../test/sandbox/manifests.ts';
 import { configMap, errorsOf, manifestsOf, messagesOf, renderOf } from '../../test/sandbox/rendering.ts';
+import { inIpSet, ipSet, rule, webAcl } from '../../test/sandbox/waf.ts';
 
 const WAVE = 'argocd.argoproj.io/sync-wave';
 const at = (wave: number) => ({ [WAVE]: String(wave) });
@@ -185,4 +186,15 @@ it('never puts an object before what it needs, and a second render changes nothi
   });
   fc.assert(property, { seed: 3, numRuns: 300 });
   expect(rendered).toBeGreaterThan(100);
+});
+
+it('gathers web ACLs that list resources in one wave, unless they have waves of their own', () => {
+  const resourceARNs = ['arn:aws:appsync:us-east-1:123456789012:apis/shop'];
+  const objects = (first?: Record<string, string>, second?: Record<string, string>) => [
+    ipSet('office'),
+    webAcl('old', { resourceARNs }, first),
+    webAcl('new', { resourceARNs, rules: [rule('office', 1, inIpSet('office'))] }, second),
+  ];
+  expect(Object.values(wavesOf(objects())).sort()).toEqual([-100, -99, -99]);
+  expect(Object.values(wavesOf(objects(at(1), at(2)))).sort()).toEqual([-100, 1, 2]);
 });

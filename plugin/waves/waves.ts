@@ -63,7 +63,7 @@ function writtenWave({ manifest }: RenderedObject): number | undefined {
 }
 
 function buildGraph(objects: readonly RenderedObject[], derive: boolean, tell: Tell): Node[] {
-  const needsOf = needsAmong(objects);
+  const needsOf = needsAmong(objects, (object) => writtenWave(object) !== undefined);
   const phasesOf = ({ manifest }: RenderedObject): string[] => hookPhases(manifest);
   const inWaves = (object: RenderedObject): boolean =>
     phasesOf(object).length === 0 || phasesOf(object).includes('Sync');

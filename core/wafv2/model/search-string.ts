@@ -37,8 +37,9 @@ export const searchString = s.string({
   },
 });
 
-/** Not marked as an addition: the canonical form has `searchString` in its place. */
 export const searchText = s.string({
+  addition: true,
+  shorthand: true,
   minLength: 1,
   description: 'What to search for, as plain text. In place of searchString.',
   normalize: (text, path, report) =>

@@ -7,7 +7,13 @@ import { WEB_ACL } from '../fields.ts';
 import { modelOf } from '../model/model.ts';
 import { basicsOf, identityStatus, wafKind } from '../resource.ts';
 import { checkResponseBodies, settingsOf, withOthersSettings, withRules } from '../rules.ts';
-import { checkAssociations, disassociation, resourceArnsField, sharedWave, updateAssociations } from './associations.ts';
+import {
+  checkAssociations,
+  disassociation,
+  resourceArnsField,
+  sharedWave,
+  updateAssociations,
+} from './associations.ts';
 import { checkLogging, loggingModel, observeLogging, ownSettings, updateLogging } from './logging.ts';
 import { isShieldRule, shieldCapacity } from './shield.ts';
 import type { LiveWebAcl, RawWebAcl, WebAclSpec } from './types.ts';
