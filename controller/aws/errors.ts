@@ -78,12 +78,21 @@ export function toAwsError(operation: string, error: unknown): AwsError {
   return new AwsError({ operation, code: code ?? name, message, httpStatus, requestId });
 }
 
+/** A refusal inside a successful reply, which AWS may give again for as long as the client token is the same. */
+export class UnsuccessfulItem extends AwsError {}
+
 /** Some EC2 calls answer 200 and list what they refused. */
 export function refusalIn(operation: string, output: object): AwsError | undefined {
   const [item] = (output as { Unsuccessful?: unknown[] }).Unsuccessful ?? [];
   if (!isFields(item)) return undefined;
   const { Code = 'Unsuccessful', Message = '' } = (item.Error ?? {}) as { Code?: string; Message?: string };
-  return new AwsError({ operation, code: Code, message: Message, httpStatus: 400, requestId: requestIdOf(output) });
+  return new UnsuccessfulItem({
+    operation,
+    code: Code,
+    message: Message,
+    httpStatus: 400,
+    requestId: requestIdOf(output),
+  });
 }
 
 export function requestIdOf(output: object): string | undefined {

@@ -4,7 +4,7 @@ import { ledgerOf } from '../../core/plan/ledger.ts';
 import type { Block, Step } from '../../core/plan/plan.ts';
 import { planCreate } from '../../core/plan/planner.ts';
 import { digest } from '../../core/values.ts';
-import type { AwsError } from '../aws/errors.ts';
+import { UnsuccessfulItem, type AwsError } from '../aws/errors.ts';
 import { blockFor } from './failures.ts';
 import { intentOf, isOutcomeUnknown, type Intent } from './intent.ts';
 import { findRival, notListedYet, readById, type Absence, type Sighting } from './locate.ts';
@@ -70,9 +70,14 @@ export async function create(pass: PlacedPass, desired: TaggedSpec, lostId: stri
   const reply = await send(pass, creation.step, { key: intent.request, beforeSend });
   if ('output' in reply) return storeCreated(pass, creation.identify(reply.output), lostId);
 
-  // A refusal says nothing of an earlier attempt whose outcome is unknown.
-  if (reply.sent && !reply.error.outcomeUnknown && !wasUnknown) await recordIntent(pass, intent);
+  if (reply.sent) await recordRefusal(pass, intent, reply.error, wasUnknown);
   return explainRefusal(pass, reply.error, creation.step);
+}
+
+async function recordRefusal(pass: PlacedPass, intent: Intent, error: AwsError, wasUnknown: boolean): Promise<void> {
+  if (error instanceof UnsuccessfulItem) await recordIntent(pass, { ...intent, token: newToken(pass) });
+  // Any other refusal says nothing of an earlier attempt whose outcome is unknown.
+  else if (!error.outcomeUnknown && !wasUnknown) await recordIntent(pass, intent);
 }
 
 async function explainRefusal(pass: PlacedPass, error: AwsError, step: Step): Promise<Sighting> {
@@ -83,10 +88,13 @@ async function explainRefusal(pass: PlacedPass, error: AwsError, step: Step): Pr
 function nextIntent(pass: PlacedPass, request: string, replaces: string | undefined): Intent {
   const { uid } = pass.object.metadata;
   const { account, region } = pass.aws.scope;
-  const { clock } = pass.runtime;
   const earlier = intentOf(pass);
-  const token = earlier?.request === request ? earlier.token : `${uid}-${digest([clock.now(), clock.random()])}`;
+  const token = earlier?.request === request ? earlier.token : newToken(pass);
   return { uid, account, region, token, request, replaces };
+}
+
+function newToken({ object, runtime: { clock } }: PlacedPass): string {
+  return `${object.metadata.uid}-${digest([clock.now(), clock.random()])}`;
 }
 
 async function storeCreated(

@@ -1,5 +1,5 @@
 import * as s from '../../schema/schema.ts';
-import { digest, isFields } from '../../values.ts';
+import { digest } from '../../values.ts';
 import { ec2Target } from '../fields.ts';
 
 export const LAUNCH_TEMPLATE = ec2Target('LaunchTemplate', 'launchtemplates', 'id');
@@ -35,22 +35,4 @@ export function timeField(traits?: s.Traits): s.StringSchema & s.Of<string> {
       return new Date(time).toISOString().replace(/\.\d+Z$/, 'Z');
     },
   });
-}
-
-/** Without empty text and empty mappings, which AWS and ACK add and drop freely. */
-export function withoutBlanks<T extends object>(fields: T): T {
-  return (pruned(fields) ?? {}) as T;
-}
-
-function pruned(value: unknown): unknown {
-  if (Array.isArray(value)) {
-    const items = value.map(pruned).filter((item) => item !== undefined);
-    return items.length > 0 ? items : undefined;
-  }
-  if (!isFields(value)) return value === '' ? undefined : value;
-  const entries = Object.entries(value)
-    // noDevice says what it means by being there, and its value is always empty.
-    .map(([name, inner]) => [name, name === 'noDevice' ? inner : pruned(inner)] as const)
-    .filter(([, inner]) => inner !== undefined);
-  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }

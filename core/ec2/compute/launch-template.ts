@@ -13,11 +13,12 @@ import * as s from '../../schema/schema.ts';
 import { toAws } from '../../schema/to-aws.ts';
 import { tagsField } from '../../tags.ts';
 import { asSet, digest, listed, sameValue, type Fields } from '../../values.ts';
+import { withoutBlanks } from '../blanks.ts';
 import { ec2Step, tagSpecifications } from '../calls.ts';
 import { ec2Kind } from '../declare.ts';
 import { edit, modification } from '../edits.ts';
 import { statusColumn } from '../fields.ts';
-import { concealed, LAUNCH_TEMPLATE, withoutBlanks } from './fields.ts';
+import { concealed, LAUNCH_TEMPLATE } from './fields.ts';
 import { launchSchema } from './launch-schemas.ts';
 
 interface Data extends Fields {

@@ -12,6 +12,7 @@ import * as s from '../../schema/schema.ts';
 import { tagsField } from '../../tags.ts';
 import { unless } from '../../values.ts';
 import { lastGroupRemoved } from '../attached-groups.ts';
+import { withoutBlanks } from '../blanks.ts';
 import { ec2Step, tagSpecifications } from '../calls.ts';
 import { ec2Kind, phaseIn } from '../declare.ts';
 import { difference, setOrAbsent } from '../difference.ts';
@@ -32,7 +33,7 @@ const SERVICE_NAME = ec2Target('VPCEndpointServiceConfiguration', 'vpcendpointse
 
 const endpointSpec = s.object({
   ...inVpc,
-  serviceName: s.string({ minLength: 1, description: 'Fixed.' }),
+  serviceName: s.string({ description: 'Fixed.' }),
   serviceRef: s.reference(SERVICE_NAME, 'serviceName', { description: 'Fixed.' }),
   serviceRegion: s.string({ description: 'Fixed.' }),
   serviceNetworkARN: s.string({ description: 'Fixed.' }),
@@ -78,7 +79,7 @@ function checkEndpoint(spec: EndpointSpec, report: Report): EndpointSpec {
   for (const field of foreign.filter((name) => spec[name])) {
     report.error(['spec', field], `does not apply to an endpoint of type ${type}`, 'remove it or set vpcEndpointType');
   }
-  return spec;
+  return withoutBlanks(spec);
 }
 
 /** One call for all, so that a swap leaves no gap, and because AWS allows this call only once in three seconds. */

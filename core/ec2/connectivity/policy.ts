@@ -13,6 +13,7 @@ function parsed(text: string): unknown {
 export const policyField = s.string({
   description: 'A JSON policy, compared by meaning. Without one, AWS allows full access.',
   normalize(text, path, report) {
+    if (text === '') return text;
     const policy = parsed(text);
     if (policy instanceof Error) return report.error(path, `is not valid JSON: ${policy.message.split('\n')[0]}`);
     return isFields(policy) ? text : report.error(path, 'must be a JSON object');

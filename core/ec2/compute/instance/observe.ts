@@ -1,8 +1,8 @@
 import type { Instance } from '@aws-sdk/client-ec2';
 import type { Live } from '../../../kind.ts';
 import { fromAws } from '../../../schema/from-aws.ts';
+import { withoutBlanks } from '../../blanks.ts';
 import { setOrAbsent } from '../../difference.ts';
-import { withoutBlanks } from '../fields.ts';
 import { CREATE_ONLY, instanceSpec, type InstanceSpec } from './schema.ts';
 
 /** What DescribeInstances leaves out, with the name that DescribeInstanceAttribute asks for and answers with. */

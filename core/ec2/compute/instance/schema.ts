@@ -3,7 +3,7 @@ import type { TaggedSpec } from '../../../kind.ts';
 import type { Report } from '../../../problems.ts';
 import * as s from '../../../schema/schema.ts';
 import type { Fields } from '../../../values.ts';
-import { withoutBlanks } from '../fields.ts';
+import { withoutBlanks } from '../../blanks.ts';
 import { launchSchema } from '../launch-schemas.ts';
 
 /** The fields that a plan looks at one by one. The others only pass through to RunInstances. */
