@@ -5,6 +5,13 @@ import * as is from './flag-values.ts';
 const ACK_TAGS =
   'services.k8s.aws/controller-version=%CONTROLLER_SERVICE%-%CONTROLLER_VERSION%,services.k8s.aws/namespace=%K8S_NAMESPACE%';
 
+const AFTER_HELP = `
+ACK's other flags are accepted, and have no effect.
+
+Examples:
+  ackord controller --cluster-id prod --aws-region eu-west-1 --dry-run
+  ackord controller --cluster-id prod --enable-leader-election --watch-namespace network`;
+
 /** ACK's chart passes an empty string for a value that is not set. */
 function value<T>(flags: string, description: string, parse: is.Parser<T>, byDefault?: string): Option {
   const option = new Option(flags, description).argParser((text, kept: T) => (text === '' ? kept : parse(text)));
@@ -54,6 +61,7 @@ const OPTIONS: Record<string, Option[]> = {
     list('--watch-namespace <names>', 'only these namespaces', is.namespace),
     value('--watch-selectors <selector>', 'only objects that match this label selector', String),
     list('--reconcile-resources <kinds>', 'only these kinds', String),
+    toggle('--enable-ingress-health', 'record the outcome of each deploy on ALB Ingresses that opt in'),
   ],
   'AWS:': [
     value('--aws-region <region>', 'the default region (default: $AWS_REGION)', is.region),
@@ -154,7 +162,7 @@ export function controllerCommand(): Command {
   for (const [heading, options] of Object.entries(OPTIONS))
     for (const option of options) command.addOption(option.helpGroup(heading));
   for (const option of WITHOUT_EFFECT) command.addOption(option.hideHelp());
-  return command.addHelpText('after', "\nACK's other flags are accepted, and have no effect.").action(async () => {
+  return command.addHelpText('after', AFTER_HELP).action(async () => {
     const flags = flagsOf(command, process.env);
     const { runController } = await import('../controller/main.ts');
     process.exit(await runController(flags));

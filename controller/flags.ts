@@ -25,6 +25,7 @@ export interface ControllerFlags {
   watchNamespace: string[];
   watchSelectors?: string;
   reconcileResources: string[];
+  enableIngressHealth: boolean;
 
   awsRegion: string;
   awsEndpointUrl?: string;

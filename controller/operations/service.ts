@@ -8,6 +8,7 @@ import { backoff } from '../clock.ts';
 import { Engine } from '../engine/engine.ts';
 import type { Settings } from '../engine/settings.ts';
 import { Exporter } from '../field-export/exporter.ts';
+import { IngressWatcher } from '../ingress/watcher.ts';
 import { hasStatus, isPassing, type KubeObject } from '../kube/api.ts';
 import { CONFIG_MAPS, isPermitted, storeOfOne, type ConfigMap } from '../kube/named-object.ts';
 import { chosenAdapters, gatewaysOf, ownScope, settingsOf, type Setup } from '../setup.ts';
@@ -89,6 +90,7 @@ export class Service {
     await engine.start();
     this.#metrics.follow(engine);
     if (flags.enableFieldExportReconciler) await this.#startExporter(engine);
+    if (flags.enableIngressHealth) await new IngressWatcher(engine.runtime, engine.runtime.gateways(own)).start();
     const { account, region } = own;
     const { cluster, mode } = settings;
     log.info({ version: manifest.version, ...cluster, account, region, mode }, 'controller started');
