@@ -8,6 +8,7 @@ import { Kube } from './kube.ts';
 import { awsClients, awsEnvironment, newAccount, startMoto } from './moto.ts';
 import { temporaryDirectory, type ProgramOptions } from './process.ts';
 import { startProxy } from './proxy/proxy.ts';
+import { controllerAccount } from './rbac.ts';
 
 /** Servers that are already running, and that several sandboxes can share. */
 export interface Servers {
@@ -27,7 +28,7 @@ export interface SandboxOptions {
 
 export interface ControllerOptions {
   env?: NodeJS.ProcessEnv;
-  /** Who the controller is to Kubernetes. The default is an administrator, through `kubeTap`. */
+  /** Who the controller is to Kubernetes. The default has the shipped RBAC, and goes through `kubeTap`. */
   access?: KubeAccess;
 }
 
@@ -46,7 +47,8 @@ export async function startSandbox({ plain = false, ownCluster, servers, ...opti
 
   const account = newAccount();
   const proxy = await startProxy({ upstream: motoUrl, plain });
-  const kubeTap = await startKubeTap(kube.access);
+  const { access: controllerAccess, grant } = await controllerAccount(kube);
+  const kubeTap = await startKubeTap(controllerAccess);
   const scratch = temporaryDirectory();
   const controllers: Controller[] = [];
 
@@ -55,6 +57,7 @@ export async function startSandbox({ plain = false, ownCluster, servers, ...opti
   const environment = (access = kubeTap.access) => ({
     ...awsEnvironment(proxy.url, account.credentials),
     KUBECONFIG: kubeconfig(access),
+    K8S_NAMESPACE: namespace,
   });
 
   function spawn(flags: Flags = {}, { env, access }: ControllerOptions = {}): Controller {
@@ -78,6 +81,8 @@ export async function startSandbox({ plain = false, ownCluster, servers, ...opti
     credentials: account.credentials,
     kube,
     kubeTap,
+    /** Gives the controller more than the shipped RBAC does. */
+    grant,
     proxy,
     /** The test's own clients: their calls are neither recorded nor faulted. */
     ...awsClients(proxy.directUrl, account.credentials),

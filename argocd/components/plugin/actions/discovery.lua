@@ -1,0 +1,8 @@
+local paused = (obj.metadata.annotations or {})["ackord/paused"] or ""
+-- As in the controller, a value that cannot be read pauses.
+local isPaused = not ({ [""] = true, ["false"] = true, False = true, FALSE = true })[paused]
+return {
+  ["reconcile-now"] = { displayName = "Reconcile now", iconClass = "fa fa-fw fa-sync", disabled = isPaused },
+  pause = { displayName = "Pause", iconClass = "fa fa-fw fa-pause", disabled = isPaused },
+  resume = { displayName = "Resume", iconClass = "fa fa-fw fa-play", disabled = not isPaused },
+}

@@ -1,0 +1,88 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: ackord
+  namespace: {{ .Release.Namespace | quote }}
+  {{- with .Values.serviceAccount.annotations }}
+  annotations: {{ toJson . }}
+  {{- end }}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: ackord
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {app.kubernetes.io/name: ackord}
+spec:
+  replicas: {{ .Values.replicas }}
+  selector:
+    matchLabels: {app.kubernetes.io/name: ackord}
+  template:
+    metadata:
+      labels: {app.kubernetes.io/name: ackord}
+      {{- with .Values.podAnnotations }}
+      annotations: {{ toJson . }}
+      {{- end }}
+    spec:
+      serviceAccountName: ackord
+      {{- range $key, $value := pick .Values "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" }}
+      {{- if $value }}
+      {{ $key }}: {{ toJson $value }}
+      {{- end }}
+      {{- end }}
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: {app.kubernetes.io/name: ackord}
+      containers:
+        - name: controller
+          {{- $repository := required "Set image.repository to where you pushed the image." .Values.image.repository }}
+          image: {{ printf "%s:%s" $repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
+          args:
+            - controller
+            - --cluster-id={{ required "Set clusterID to a lasting name for this cluster, such as prod." .Values.clusterID }}
+            - --enable-leader-election
+            {{- with .Values.watchNamespaces }}
+            - {{ printf "--watch-namespace=%s" (join "," .) | quote }}
+            {{- end }}
+            {{- with .Values.holderID }}
+            - {{ printf "--holder-id=%s" . | quote }}
+            {{- end }}
+            {{- if not .Values.fieldExports }}
+            - --enable-field-export-reconciler=false
+            {{- end }}
+            {{- if .Values.ingressHealth }}
+            - --enable-ingress-health
+            {{- end }}
+            {{- range .Values.extraArgs }}
+            - {{ quote . }}
+            {{- end }}
+          env:
+            - name: AWS_REGION
+              value: {{ required "Set region, such as eu-west-1." .Values.region | quote }}
+            - name: K8S_NAMESPACE
+              valueFrom:
+                fieldRef: {fieldPath: metadata.namespace}
+            {{- range .Values.extraEnv }}
+            - {{ toJson . }}
+            {{- end }}
+          resources: {{ toJson .Values.resources }}
+          ports:
+            - {name: metrics, containerPort: 8080}
+            - {name: probes, containerPort: 8081}
+          livenessProbe:
+            httpGet: {path: /healthz, port: probes}
+            timeoutSeconds: 5
+            failureThreshold: 6
+          readinessProbe:
+            httpGet: {path: /readyz, port: probes}
+            timeoutSeconds: 5
+          securityContext:
+            runAsNonRoot: true
+            runAsUser: 999
+            readOnlyRootFilesystem: true
+            allowPrivilegeEscalation: false
+            capabilities: {drop: [ALL]}
+            seccompProfile: {type: RuntimeDefault}

@@ -1,0 +1,39 @@
+# Required. The name in every owner tag. A cluster that is rebuilt under the same name finds its resources.
+clusterID: ''
+# Required. The region of objects that name none.
+region: ''
+
+image:
+  # Required. Where you pushed the image.
+  repository: ''
+  # By default the chart's appVersion.
+  tag: ''
+imagePullSecrets: []
+
+# With any, the controller watches only these and gets a Role in each, in place of its ClusterRole.
+watchNamespaces: []
+# The UID of Namespace kube-system. With watchNamespaces, setting it leaves no cluster-wide RBAC at all;
+# the namespaces' own annotations, such as their default region, then have no effect.
+holderID: ''
+
+# Serve FieldExports. This grants get and patch on the ConfigMaps of every watched namespace.
+fieldExports: true
+# Record outcomes on ALB Ingresses that opt in.
+ingressHealth: false
+
+# See `ackord controller --help`.
+extraArgs: []
+extraEnv: []
+
+serviceAccount:
+  # Such as eks.amazonaws.com/role-arn.
+  annotations: {}
+
+replicas: 2
+resources:
+  requests: {cpu: 50m, memory: 128Mi}
+  limits: {memory: 256Mi}
+podAnnotations: {}
+priorityClassName: ''
+nodeSelector: {}
+tolerations: []
