@@ -13,7 +13,12 @@ const SERVICES = [
   { protocol: '1', icmpTypeCode: { type_: 3, code: -1 } },
   { protocol: '1', icmpTypeCode: { type_: 3, code: 4 } },
 ];
-const BLOCKS = [{ cidrBlock: '0.0.0.0/0' }, { cidrBlock: '10.0.0.0/8' }, { cidrBlock: '10.1.0.0/16' }, { ipv6CIDRBlock: '::/0' }];
+const BLOCKS = [
+  { cidrBlock: '0.0.0.0/0' },
+  { cidrBlock: '10.0.0.0/8' },
+  { cidrBlock: '10.1.0.0/16' },
+  { ipv6CIDRBlock: '::/0' },
+];
 /** For four addresses, the blocks that hold them. */
 const ADDRESSES = [['0.0.0.0/0'], ['0.0.0.0/0', '10.0.0.0/8'], ['0.0.0.0/0', '10.0.0.0/8', '10.1.0.0/16'], ['::/0']];
 const PACKETS = [false, true].flatMap((egress) =>
@@ -68,7 +73,10 @@ function stepsBetween(before, after) {
 function performed(entries, after, { operation, input }) {
   const isThere = (entry) => entry.ruleNumber === input.RuleNumber && entry.egress === input.Egress;
   expect(entries.some(isThere)).toBe(operation !== 'CreateNetworkAclEntry');
-  return [...entries.filter((entry) => !isThere(entry)), ...(operation.startsWith('Delete') ? [] : after.filter(isThere))];
+  return [
+    ...entries.filter((entry) => !isThere(entry)),
+    ...(operation.startsWith('Delete') ? [] : after.filter(isThere)),
+  ];
 }
 
 test('a packet with the same verdict before and after keeps it at every step that is not marked', () => {
@@ -98,7 +106,8 @@ test('planning again after a step gives the rest of the same plan', () => {
 
 test('any change to unused rule numbers needs no consent', () => {
   const property = fc.property(acls, acls, (before, after) => {
-    const spread = (entries, offset) => entries.map((entry) => ({ ...entry, ruleNumber: 2 * entry.ruleNumber + offset }));
+    const spread = (entries, offset) =>
+      entries.map((entry) => ({ ...entry, ruleNumber: 2 * entry.ruleNumber + offset }));
     expect(stepsBetween(spread(before, 0), spread(after, 1)).filter((step) => step.disruption)).toEqual([]);
   });
   fc.assert(property, { seed: 3, numRuns: 200 });
@@ -143,11 +152,22 @@ test('a spec that ACK rewrote matches what AWS describes', () => {
       { ...builtIn, RuleNumber: 32768, Ipv6CidrBlock: '::/0' },
       { ...builtIn, RuleNumber: 32767, CidrBlock: '0.0.0.0/0' },
       { RuleNumber: 900, Egress: false, RuleAction: 'allow', Protocol: '-1', CidrBlock: '0.0.0.0/0' },
-      { RuleNumber: 1, Egress: false, RuleAction: 'deny', Protocol: '6', CidrBlock: '0.0.0.0/0', PortRange: { From: 22, To: 22 } },
+      {
+        RuleNumber: 1,
+        Egress: false,
+        RuleAction: 'deny',
+        Protocol: '6',
+        CidrBlock: '0.0.0.0/0',
+        PortRange: { From: 22, To: 22 },
+      },
     ],
   });
   const spec = specOf(
-    [{ ...allowAll, portRange: { from: 0, to: 0 } }, { ...allowAll, ruleNumber: 32767, ruleAction: 'deny' }, tcp(1, 'DENY', 22)],
+    [
+      { ...allowAll, portRange: { from: 0, to: 0 } },
+      { ...allowAll, ruleNumber: 32767, ruleAction: 'deny' },
+      tcp(1, 'DENY', 22),
+    ],
     [{ networkACLAssociationID: 'aclassoc-a', networkACLID: 'acl-a', subnetID: 'subnet-a' }],
   );
   expect(spec).toEqual(live.spec);

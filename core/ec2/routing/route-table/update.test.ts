@@ -115,7 +115,9 @@ test("the VPC's own route is redirected and put back, never added or removed", (
   const { DestinationCidrBlock } = LOCAL;
   const inspected = [{ destinationCIDRBlock: DestinationCidrBlock, vpcEndpointID: 'vpce-a' }];
   const redirected = [{ ...LOCAL, GatewayId: 'vpce-a' }];
-  expect(calls(plan(inspected, [LOCAL]))).toEqual([['ReplaceRoute', { DestinationCidrBlock, VpcEndpointId: 'vpce-a' }]]);
+  expect(calls(plan(inspected, [LOCAL]))).toEqual([
+    ['ReplaceRoute', { DestinationCidrBlock, VpcEndpointId: 'vpce-a' }],
+  ]);
   expect(calls(plan(inspected, redirected))).toEqual([]);
   expect(calls(plan([], redirected))).toEqual([['ReplaceRoute', { DestinationCidrBlock, LocalTarget: true }]]);
 });
