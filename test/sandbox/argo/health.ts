@@ -32,7 +32,7 @@ export async function runHealthScript(objects: KubeObject[], script = projectPat
   return objects.map((_, index): Health => ({ status: fields[2 * index]!, message: fields[2 * index + 1]! }));
 }
 
-function toLua(value: unknown): string {
+export function toLua(value: unknown): string {
   if (value === null || value === undefined) return 'nil';
   if (typeof value === 'string') {
     return `"${value.replace(/[^ -~\u0080-\uffff]|["\\]/g, (char) => `\\${String(char.charCodeAt(0)).padStart(3, '0')}`)}"`;
