@@ -3,6 +3,7 @@ import { test } from '../sandbox/fixture.ts';
 import { ec2Object, ref, securityGroup, subnet, vpc } from '../sandbox/manifests.ts';
 import { eventAbout, operations, tagsOf, writesDuring, writesOverSweeps } from '../sandbox/observe.ts';
 import { amend } from '../sandbox/proxy/ec2/kinds.ts';
+import { staleCopies } from '../sandbox/proxy/spans.ts';
 import { until } from '../sandbox/wait.ts';
 
 const imageID = 'ami-12c6146b';
@@ -111,30 +112,18 @@ test('an instance that a person stopped stays stopped, and one they terminated i
   expect(operations(proxy.writes())).toEqual(['RunInstances', 'ModifyInstanceAttribute']);
 });
 
-test('an edit that AWS refuses mid-restart says that the instance is stopped, and a revert starts it', async ({
-  sandbox,
-}) => {
-  const { kube, ec2, proxy } = sandbox;
-  await sandbox.startController();
-  await kube.converge(machine());
-  proxy.fault({ on: 'ModifyInstanceAttribute', error: { code: 'InvalidParameterValue', message: 'No such type' } });
-  await kube.apply(machine({ instanceType: 't3.typo' }));
-  await consent(kube);
-  expect((await kube.unready('Instance/web', 'AwsRejected')).message).toMatch(/No such type.*instance is stopped/);
-
-  await kube.converge(machine());
-  expect(await instancesIn(ec2)).toMatchObject([{ InstanceType: 't3.micro', State: { Name: 'running' } }]);
-});
-
 test('stale reads do not make a second template version, and going back to earlier data makes one', async ({
   sandbox,
 }) => {
   const { kube, ec2, proxy } = sandbox;
   await sandbox.startController();
   const [{ status }] = await kube.converge(template({ instanceType: 't3.micro' }));
-  proxy.fault({ on: 'CreateLaunchTemplateVersion', times: 1, stale: { ms: 1500 } });
-  const writes = await writesDuring(sandbox, () => kube.converge(template({ instanceType: 't3.large' })));
-  expect(writes.length).toBeGreaterThan(1);
+  proxy.fault({ on: 'CreateLaunchTemplateVersion', times: 1, stale: { reads: Infinity } });
+  const [edited] = await kube.apply(template({ instanceType: 't3.large' }));
+  const sent = () => operations(proxy.writes()).filter((name) => name === 'CreateLaunchTemplateVersion');
+  await until('the call to be repeated', () => sent().length > 1);
+  proxy.context({ account: sandbox.accountId }).state(staleCopies).end(status.id);
+  await kube.synced(edited);
 
   await kube.converge(template({ instanceType: 't3.micro' }));
   await kube.converge(template({ instanceType: 't3.large' }));

@@ -184,6 +184,12 @@ describe('a restart', () => {
     expect(sent(raw)).toEqual(done < 2 ? [] : all.slice(done));
   });
 
+  test('says that a refused edit leaves the instance stopped, and ends once the edit is reverted', () => {
+    const stopped = marked('stopped', 't3.micro');
+    expect(plan(instance, larger, stopped).steps[0]?.refusalNote).toContain('instance is stopped');
+    expect(plan(instance, web, stopped).steps.map((step) => step.operation)).toEqual(['StartInstances', 'DeleteTags']);
+  });
+
   test('is not covered by the consent for another edit', () => {
     expect(plan(instance, { ...web, instanceType: 't3.nano' }, rawWeb, consent).steps).toEqual([]);
   });
