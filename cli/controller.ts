@@ -131,7 +131,7 @@ function conflictIn(flags: ControllerFlags): string | undefined {
   return undefined;
 }
 
-function flagsOf(command: Command, env: NodeJS.ProcessEnv): ControllerFlags {
+export function flagsOf(command: Command, env: NodeJS.ProcessEnv): ControllerFlags {
   const fromEnv = (name: string, parse: is.Parser<string>): string | undefined => {
     try {
       return env[name] ? parse(env[name]) : undefined;
