@@ -1,0 +1,99 @@
+// Builds the Dockerfile on stand-in bases, and runs the sidecar's command and the controller from the image.
+import assert from 'node:assert/strict';
+import { chmodSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { isolatedEnvironment } from '../sandbox/cli.ts';
+import { launchOf, outputOf, renderChart, REQUIRED_VALUES } from '../sandbox/installs.ts';
+import { parseManifests, type KubeObject } from '../sandbox/kube.ts';
+import { vpc } from '../sandbox/manifests.ts';
+import { vpcIds } from '../sandbox/observe.ts';
+import { projectPath } from '../sandbox/paths.ts';
+import { startProgram, temporaryDirectory } from '../sandbox/process.ts';
+import { startSandbox, type Sandbox } from '../sandbox/sandbox.ts';
+import { buildStandIn, type Buildah } from './stand-in.ts';
+
+const work = temporaryDirectory();
+chmodSync(work.path, 0o755);
+const storage = ['--root', join(work.path, 'images'), '--runroot', join(work.path, 'run'), '--storage-driver', 'vfs'];
+const buildah: Buildah = async (...args) => (await outputOf('buildah', [...storage, ...args])).trim();
+const RUN = ['run', '--isolation', 'chroot'];
+
+async function buildImage(): Promise<string> {
+  await buildStandIn(buildah, 'stand-in');
+  console.log('Built the stand-in base');
+  const bases = ['NODE_IMAGE', 'MICROMAMBA_IMAGE'].map((name) => `--build-arg=${name}=localhost/stand-in`);
+  await buildah('build', '--isolation', 'chroot', '--pull-never', ...bases, '--tag', 'ackord', projectPath(''));
+  const container = await buildah('from', '--pull-never', 'localhost/ackord');
+  const versions = 'id -u && node --version && helm version --short && git --version && ackord --version';
+  const [user, node, ...others] = (await buildah(...RUN, container, 'sh', '-c', versions)).split('\n');
+  assert.equal(user, '999');
+  assert.match(node!, /^v24\./);
+  console.log(`Built the image: user ${user}, Node ${node}, Helm ${others.join(', ')}`);
+  return container;
+}
+
+async function checkSidecar(container: string): Promise<void> {
+  const config = await buildah(...RUN, container, 'cat', '/home/argocd/cmp-server/config/plugin.yaml');
+  const { command, args } = parseManifests(config)[0]!.spec.generate;
+  const manifest = readFileSync(projectPath('examples/three-tier/vpc.yaml'), 'utf8');
+  const files = {
+    'directory/vpc.yaml': manifest,
+    'kustomize/vpc.yaml': manifest,
+    'kustomize/kustomization.yaml': 'resources: [vpc.yaml]',
+    'helm/templates/vpc.yaml': manifest,
+    'helm/Chart.yaml': '{apiVersion: v2, name: network, version: 1.0.0}',
+  };
+  for (const [name, text] of Object.entries(files)) work.write(`tmp/repository/${name}`, text);
+  chmodSync(join(work.path, 'tmp'), 0o1777);
+  for (const source of ['directory', 'kustomize', 'helm']) {
+    const options = [
+      `--volume=${work.path}/tmp:/tmp`,
+      `--workingdir=/tmp/repository/${source}`,
+      '--env=ARGOCD_APP_NAME=network',
+    ];
+    const { items } = JSON.parse(await buildah(...RUN, ...options, container, ...command, ...args));
+    assert.deepEqual(items.map(({ kind }: KubeObject) => kind).sort(), ['ConfigMap', 'VPC']);
+    console.log(`The sidecar's command rendered a ${source} source`);
+  }
+}
+
+/** As a pod has it: the chart's arguments and RBAC, and a mounted service account in place of a kubeconfig. */
+async function checkController(container: string, { kube, ec2, namespace, environment }: Sandbox): Promise<void> {
+  const installed = await renderChart({ ...REQUIRED_VALUES, region: 'us-east-1' }, namespace);
+  await kube.apply(installed);
+  const { server, cert, token } = await kube.serviceAccount('ackord');
+  work.write('account/ca.crt', cert);
+  work.write('account/namespace', namespace);
+  const account = dirname(work.write('account/token', token));
+  const { args, env } = launchOf(installed);
+  const { hostname: KUBERNETES_SERVICE_HOST, port: KUBERNETES_SERVICE_PORT } = new URL(server);
+  const { KUBECONFIG: _, ...aws } = environment();
+  const variables = Object.entries<string>({ ...aws, ...env, KUBERNETES_SERVICE_HOST, KUBERNETES_SERVICE_PORT });
+  const options = [
+    `--volume=${account}:/var/run/secrets/kubernetes.io/serviceaccount:ro`,
+    ...variables.map(([name, value]) => `--env=${name}=${value}`),
+  ];
+  const loopback = ['--metrics-addr=127.0.0.1:0', '--healthz-addr=127.0.0.1:0'];
+  const command = [...storage, ...RUN, ...options, container, 'ackord', ...args, ...loopback];
+  const controller = startProgram('buildah', command, { env: isolatedEnvironment() });
+  const said = () => controller.output.stdout + controller.output.stderr;
+  try {
+    await controller.until('the controller to start', () => said().includes('controller started'));
+    const [{ status }] = await kube.converge(vpc());
+    assert.deepEqual(await vpcIds(ec2), [status.vpcID]);
+    console.log(`The controller created ${status.vpcID}`);
+  } finally {
+    await controller.stop();
+  }
+}
+
+try {
+  const container = await buildImage();
+  await checkSidecar(container);
+  const sandbox = await startSandbox();
+  await checkController(container, sandbox).finally(() => sandbox.close());
+  assert.equal(await outputOf('find', [await buildah('mount', container), '-xdev', '-uid', '999']), '');
+  console.log('Neither wrote to the root file system');
+} finally {
+  work.remove();
+}

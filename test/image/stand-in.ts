@@ -1,0 +1,34 @@
+import { cpSync, realpathSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { outputOf } from '../sandbox/installs.ts';
+import { findProgram, useTools } from '../sandbox/tools.ts';
+
+export type Buildah = (...args: string[]) => Promise<string>;
+
+const TRUSTED = '/opt/trusted.crt';
+
+/** Builds, from no registry, one image that can stand for both bases: a minimal Debian with Node 24 and micromamba. */
+export async function buildStandIn(buildah: Buildah, name: string): Promise<void> {
+  // The set names a program that no PATH has, because any other Node would not do.
+  useTools({ name: 'node24', packages: ['nodejs=24.16.0'], programs: ['node-24-from-conda-forge'] });
+  const container = await buildah('from', 'scratch');
+  const root = await buildah('mount', container);
+  await outputOf('mmdebstrap', ['--quiet', '--variant=apt', 'bookworm', root]);
+  const prefix = dirname(dirname(realpathSync(findProgram('node')!)));
+  await outputOf('cp', [
+    '-a',
+    '--remove-destination',
+    join(prefix, 'bin'),
+    join(prefix, 'lib'),
+    join(root, 'usr/local'),
+  ]);
+  cpSync(findProgram('micromamba')!, join(root, 'usr/local/bin/micromamba'), { dereference: true });
+  cpSync(process.env.SSL_CERT_FILE ?? '/etc/ssl/certs/ca-certificates.crt', join(root, TRUSTED), { dereference: true });
+  const env = [
+    `NODE_EXTRA_CA_CERTS=${TRUSTED}`,
+    `CONDA_SSL_VERIFY=${TRUSTED}`,
+    'PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin',
+  ];
+  await buildah('config', ...env.map((variable) => `--env=${variable}`), container);
+  await buildah('commit', '--quiet', '--rm', container, name);
+}
