@@ -2,10 +2,14 @@ import { OWNER_TAG } from '../../core/identity.ts';
 import type { Live } from '../../core/kind.ts';
 import { show } from '../../core/values.ts';
 
+const ACK_TAG = 'services.k8s.aws/controller-version';
+/** Default tags of ACK's chart, which others use too. */
+const CHART_TAGS = ['app.kubernetes.io/managed-by', 'kro.run/kro-version'];
+
 /** Tags by which a controller or a service marks what it keeps in its own state. The first match names the owner. */
 const OWNERS: Readonly<Record<string, string>> = {
   [OWNER_TAG]: 'an ackord object',
-  'services.k8s.aws/controller-version': 'an ACK object',
+  [ACK_TAG]: 'an ACK object',
   'elbv2.k8s.aws/cluster': 'the AWS Load Balancer Controller',
   'karpenter.sh/nodepool': 'Karpenter',
   'karpenter.k8s.aws/cluster': 'Karpenter',
@@ -40,6 +44,6 @@ export function ownerReason({ tags }: Live): string | undefined {
 }
 
 /** Whether a tag is one that AWS, ACK or ackord sets by itself. */
-export function isAutomaticTag(key: string): boolean {
-  return /^(aws:|ackord\/|services\.k8s\.aws\/)/i.test(key);
+export function isAutomaticTag(key: string, { tags }: Live): boolean {
+  return /^(aws:|ackord\/|services\.k8s\.aws\/)/i.test(key) || (CHART_TAGS.includes(key) && ACK_TAG in tags);
 }

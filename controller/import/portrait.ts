@@ -14,7 +14,7 @@ export function portray(
   context: Pick<PlanContext, 'keptRuleMarkers'>,
 ): { spec: TaggedSpec } | { fault: string } {
   const tags = Object.entries(live.tags)
-    .filter(([key]) => !isAutomaticTag(key))
+    .filter(([key]) => !isAutomaticTag(key, live))
     .map(([key, value]) => ({ key, value }));
   const whole = compact({ ...live.spec, ...overrides, tags: tags.length > 0 ? tags : undefined });
   const brief = withoutDefaults(kind, whole);

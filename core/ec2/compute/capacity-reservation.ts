@@ -9,6 +9,7 @@ import type { Report } from '../../problems.ts';
 import * as s from '../../schema/schema.ts';
 import { toAws } from '../../schema/to-aws.ts';
 import { tagsField } from '../../tags.ts';
+import { unless } from '../../values.ts';
 import { ec2Step, tagSpecifications } from '../calls.ts';
 import { ec2Kind, phaseIn } from '../declare.ts';
 import { disown } from '../disown.ts';
@@ -149,6 +150,15 @@ export const capacityReservation = ec2Kind<ReservationSpec, CapacityReservation>
     };
   },
   update: updateReservation,
+  imported: ({ spec }) => ({
+    spec: {
+      availabilityZoneID: undefined,
+      endDateType: undefined,
+      tenancy: unless(spec.tenancy, 'default'),
+      ebsOptimized: unless(spec.ebsOptimized, false),
+      ephemeralStorage: unless(spec.ephemeralStorage, false),
+    },
+  }),
   remove(live) {
     if (live.phase === 'failed') return disown(live);
     const input = { CapacityReservationId: live.id };

@@ -1,6 +1,6 @@
 import type { Reservation, RunInstancesRequest } from '@aws-sdk/client-ec2';
 import { toAws } from '../../../schema/to-aws.ts';
-import { compact } from '../../../values.ts';
+import { compact, unless } from '../../../values.ts';
 import { ec2Step, tagSpecifications } from '../../calls.ts';
 import { ec2Kind, phaseIn } from '../../declare.ts';
 import { INSTANCE, statusColumn } from '../../fields.ts';
@@ -9,6 +9,18 @@ import { canonicalInstance, CREATE_ONLY, FIXED, instanceSpec, instanceStatus, ty
 import { updateInstance } from './update.ts';
 
 const STATES = { ready: ['running', 'stopped'], deleting: ['shutting-down'], gone: ['terminated'] };
+
+/** What AWS fills in at a launch that says nothing. */
+const USUAL = {
+  capacityReservationSpecification: { capacityReservationPreference: 'open' },
+  enclaveOptions: { enabled: false },
+  hibernationOptions: { configured: false },
+  privateDNSNameOptions: {
+    hostnameType: 'ip-name',
+    enableResourceNameDNSARecord: false,
+    enableResourceNameDNSAAAARecord: false,
+  },
+};
 
 /** Once interfaces are listed, AWS takes the subnet, address and groups only as part of the first one. */
 function withNetworkInInterface(spec: InstanceSpec): InstanceSpec {
@@ -75,6 +87,9 @@ export const instance = ec2Kind<InstanceSpec, RawInstance>({
     initial: { ...spec, sourceDestCheckEnabled: true },
   }),
   update: updateInstance,
+  imported: ({ spec }) => ({
+    spec: Object.fromEntries(Object.entries(USUAL).map(([field, usual]) => [field, unless(spec[field], usual)])),
+  }),
   remove: ({ id }) => [
     ec2Step(
       'TerminateInstances',
