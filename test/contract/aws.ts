@@ -16,31 +16,50 @@ function rememberingReads(upstream: Upstream): Upstream {
   };
 }
 
+export interface Answered {
+  time: number;
+  service: string;
+  operation: string;
+  input: object;
+  output: object;
+}
+
 export type Account = ReturnType<typeof openAccount>;
 
 /** An empty account behind the proxy's corrections, called in this process. */
 export function openAccount(motoUrl: string, clock: Clock) {
   const scope = { account: newAccount().id, region: REGION, partition: 'aws' };
   const proxy = createMemoryAws({ clock }, rememberingReads(motoAt(motoUrl)));
+  const answered: Answered[] = [];
+  const noting = (send: typeof proxy.send) => async (service: string, operation: string, input: object) => {
+    const time = clock.now();
+    const output = await send(service, operation, input, scope);
+    answered.push({ time, service, operation, input, output });
+    return output;
+  };
+  const [send, sendDirect] = [noting(proxy.send), noting(proxy.sendDirect)];
   const transportOver =
-    (send: typeof proxy.send): Transport =>
+    (sender: typeof send): Transport =>
     async ({ service, operation, input }) => {
       if (!COMMANDS[service][`${operation}Command`]) proxy.failures.push(new Error(`${operation} is not bundled`));
-      return send(service.replace('-', ''), operation, input, scope);
+      return sender(service.replace('-', ''), operation, input);
     };
   const client = (service: string): any =>
     new Proxy(
       {},
       {
         get: (_, method: string) => (input: object) =>
-          proxy.sendDirect(service, method[0].toUpperCase() + method.slice(1), input, scope),
+          sendDirect(service, method[0].toUpperCase() + method.slice(1), input),
       },
     );
   return {
     scope,
     proxy: { ...proxy, context: (place = {}) => proxy.context({ ...scope, ...place }) },
-    transport: transportOver(proxy.send),
-    directTransport: transportOver(proxy.sendDirect),
+    /** Every call that succeeded, the test's own included. */
+    answered,
+    sendDirect,
+    transport: transportOver(send),
+    directTransport: transportOver(sendDirect),
     ec2: client('ec2'),
     wafv2: client('wafv2'),
   };

@@ -2,9 +2,8 @@ import { afterAll, describe, inject, test } from 'vitest';
 import { FAULTS } from './controller.ts';
 import { survives } from './faults.ts';
 import { fixtures } from './fixtures.ts';
-import { survivesImport } from './importing.ts';
 import { liveStory } from './lifecycle.ts';
-import { adopts, keepsTags, leavesStrangerAlone, survivesDeletionInAws } from './ownership.ts';
+import { adopts, keepsTags, leavesStrangerAlone, survivesDeletionInAws, survivesImport } from './ownership.ts';
 import { World } from './world.ts';
 
 const { kube, motoUrl } = inject('servers');

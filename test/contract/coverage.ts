@@ -29,14 +29,23 @@ function isRefused(kind: Kind, { refused = [] }: Story, field: string): boolean 
   );
 }
 
+function isRequired({ spec: { fields } }: Kind, field: string): boolean {
+  const references = Object.values(fields).map(referenceIn);
+  return Boolean(fields[field].required) || references.some((one) => one?.fills === field && one.oneRequired);
+}
+
 /** The moves of spec fields that no story makes and no reason excuses, such as `description: remove`. */
 export function gapsIn(kind: Kind, { stories, uncovered = {} }: Pick<Fixture, 'stories' | 'uncovered'>): string[] {
   const excused = Object.keys(uncovered).map((name) => fieldBehind(kind, name));
-  return Object.entries(kind.spec.fields).flatMap(([field, { type, required }]) => {
+  return Object.entries(kind.spec.fields).flatMap(([field, { type }]) => {
     if (field === 'tags' || fieldBehind(kind, field) !== field || excused.includes(field)) return [];
     if (stories.some((story) => isRefused(kind, story, field))) return [];
     const made = stories.flatMap((story) => movesIn(kind, story, field));
-    const due = required ? ['change'] : type === 'boolean' ? ['add', 'remove'] : ['add', 'change', 'remove'];
+    const due = isRequired(kind, field)
+      ? ['change']
+      : type === 'boolean'
+        ? ['add', 'remove']
+        : ['add', 'change', 'remove'];
     const missing = due.filter((move) => !made.includes(move));
     return missing.length > 0 ? `${field}: ${missing.join(', ')}` : [];
   });

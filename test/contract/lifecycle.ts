@@ -18,6 +18,8 @@ import { SUBJECT, type World } from './world.ts';
 /** WAF has no cheap way to see every change, so some show only in a sweep that reads everything. */
 const SWEEPS_TO_REPAIR = { ec2: 1, wafv2: 10 };
 
+const CONSENT = /allow-disruption: "(.+?)"/;
+
 export async function during<T>(step: string, work: () => Promise<T>): Promise<T> {
   try {
     return await work();
@@ -121,9 +123,9 @@ export async function applyEdit(world: World, spec: KubeObject, edit: Edit, reso
     await world.apply(manifest);
     const isWaiting = (object?: KubeObject) =>
       object!.status.observedGeneration === object!.metadata.generation &&
-      condition(object, 'Ready').reason === 'DisruptionNotAllowed';
+      CONSENT.test(condition(object, 'Ready').message);
     const { message } = condition(await world.until(manifest, 'waiting for consent', isWaiting), 'Ready');
-    manifest.metadata.annotations[ANNOTATION.allowDisruption] = /allow-disruption: "(.+?)"/.exec(message)![1];
+    manifest.metadata.annotations[ANNOTATION.allowDisruption] = CONSENT.exec(message)![1];
   }
   expect((await world.converge(manifest)).id, 'the id after an edit').toBe(resource.id);
   await world.expectInAws(resource, edit.aws);

@@ -3,6 +3,7 @@ import { ANNOTATION } from '../../core/directives.ts';
 import { HOLDER_TAG, OWNER_TAG } from '../../core/identity.ts';
 import { condition } from '../sandbox/kube.ts';
 import { destroy, makeUnowned, setTag, TAG_WRITES, tagsOf } from './by-hand.ts';
+import { imported } from './importing.ts';
 import { applyEdit, deleteForGood } from './lifecycle.ts';
 import { mergePatch } from './matching.ts';
 import { SUBJECT, type World } from './world.ts';
@@ -82,4 +83,20 @@ export async function adopts(world: World): Promise<void> {
   expect(await tagsOf(world, existing)).toMatchObject(ourTags(world));
   await world.expectInAws(existing, story.aws);
   await deleteForGood(world, existing);
+}
+
+export async function survivesImport(world: World): Promise<void> {
+  const [story] = world.fixture.stories;
+  const existing = await makeUnowned(world, { tags: [{ key: 'team', value: 'web' }], ...story.spec });
+  const [manifest, ...others] = await imported(world, { ids: [existing.id], kinds: [world.kind.name] });
+  expect(others).toEqual([]);
+  const writes = await world.writesDuring(async () => expect((await world.converge(manifest)).id).toBe(existing.id));
+  expect(writes.filter(({ operation }) => !TAG_WRITES.test(operation))).toEqual([]);
+  expect(await tagsOf(world, existing)).toHaveProperty([OWNER_TAG]);
+  await world.expectInAws(existing, story.aws);
+
+  // An import lists no attachments that others may have made, so the story's spec must say what to undo.
+  const { name, annotations } = manifest.metadata;
+  await world.converge(world.manifest(story.spec, { ...annotations, [ANNOTATION.deletionPolicy]: 'delete' }, name));
+  await deleteForGood(world, existing, name);
 }

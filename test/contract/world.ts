@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
 import { adapters } from '../../controller/aws/adapters.ts';
 import { Gateway } from '../../controller/aws/gateway.ts';
-import type { Call, Transport } from '../../controller/aws/transport.ts';
+import type { Call, Scope, Transport } from '../../controller/aws/transport.ts';
 import { API_VERSION, groupOf, type Kind } from '../../core/kind.ts';
 import type { KubeAccess } from '../sandbox/kube-client.ts';
 import { condition, holds, type KubeObject } from '../sandbox/kube.ts';
@@ -35,6 +35,8 @@ export class World {
   /** Chooses what befalls each write. */
   strike: (operation: string) => Fault | undefined = () => undefined;
   cluster!: Cluster;
+  /** The controller's way to AWS. */
+  route: { scope: Scope; transport: Transport };
   #controller?: Controller;
   #kindNames: string[];
   readonly #values = new Map<string, string>();
@@ -45,6 +47,7 @@ export class World {
     this.kind = kindNamed(fixture.kind);
     this.#kindNames = [fixture.kind, ...(fixture.needs ?? []).map(({ kind }) => kind)];
     this.account = openAccount(motoUrl, this.clock);
+    this.route = { scope: this.account.scope, transport: this.account.transport };
     const { ec2, wafv2, proxy } = this.account;
     this.aws = { ec2, wafv2, proxy, id: (name) => this.fill(`{{${name}}}`) };
   }
@@ -70,7 +73,7 @@ export class World {
   }
 
   /** From now on the controller runs only these kinds. Objects of the others stay, and can be referred to. */
-  async restart(kindNames = this.#kindNames, transport: Transport = this.account.transport): Promise<void> {
+  async restart(kindNames = this.#kindNames): Promise<void> {
     this.close();
     this.#kindNames = kindNames;
     this.#controller = await startController(
@@ -78,8 +81,7 @@ export class World {
       {
         clock: this.clock,
         cluster: this.cluster,
-        scope: this.account.scope,
-        transport,
+        ...this.route,
         onLog: (line) => this.#errorsLogged.push(line),
         onWrite: (write) => {
           if (write.service !== 'kube') this.writes.push(write);
