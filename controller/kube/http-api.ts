@@ -99,10 +99,16 @@ export class HttpKubeApi implements KubeApi {
     // The server ends the watch; our own limit catches a connection that died without a word.
     const timeoutMs = WATCH_SECONDS * 1000 + REQUEST_TIMEOUT_MS;
     await this.#send({ path: pathOf(resource, { namespace }), query, signal, timeoutMs }, async (response) => {
-      for await (const line of createInterface({ input: response })) {
-        const event = JSON.parse(line) as WatchEvent | { type: 'ERROR'; object: { code: number; message: string } };
-        if (event.type === 'ERROR') throw new KubeError(event.object.code, event.object.message);
-        onEvent(event);
+      const lines = createInterface({ input: response });
+      try {
+        for await (const line of lines) {
+          const event = JSON.parse(line) as WatchEvent | { type: 'ERROR'; object: { code: number; message: string } };
+          if (event.type === 'ERROR') throw new KubeError(event.object.code, event.object.message);
+          onEvent(event);
+        }
+      } finally {
+        // Left open, it would pass on the abort of the response as an unhandled error, which ends the process.
+        lines.close();
       }
     });
   }
