@@ -2,7 +2,6 @@ import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Agent, createServer, request } from 'node:https';
 import type { AddressInfo } from 'node:net';
-import { pipeline } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import type { KubeAccess } from './kube-client.ts';
 
@@ -14,15 +13,17 @@ export interface KubeCall {
   watch: boolean;
   /** What the client was told, once it has been. */
   status?: number;
+  /** A watch that the server ended with a 410. */
+  expired?: boolean;
 }
 
 export interface KubeFault {
   when: (call: KubeCall) => boolean;
   /**
    * A number answers with that status (409 is a conflict). `lose-reply` performs the call and cuts the connection.
-   * `hang` neither performs nor answers it.
+   * `hang` neither performs nor answers it. A promise holds it back until that resolves.
    */
-  effect: number | 'lose-reply' | 'hang';
+  effect: number | 'lose-reply' | 'hang' | Promise<unknown>;
   /** Default 1. */
   times?: number;
 }
@@ -35,7 +36,7 @@ const REASONS: Record<number, string> = { 403: 'Forbidden', 409: 'Conflict', 410
 export async function startKubeTap(upstream: KubeAccess) {
   const calls: KubeCall[] = [];
   const faults = new Set<KubeFault & { hits: number }>();
-  const watches = new Set<ServerResponse>();
+  const watches = new Map<ServerResponse, IncomingMessage>();
   const agent = new Agent({ keepAlive: true, ca: upstream.cert });
 
   async function handle(incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> {
@@ -46,16 +47,19 @@ export async function startKubeTap(upstream: KubeAccess) {
     if (fault) fault.hits++;
     if (fault?.effect === 'hang') return;
     if (typeof fault?.effect === 'number') return refuse(outgoing, (call.status = fault.effect));
+    await fault?.effect;
 
     const forwarded = request(upstream.server + path, { method, headers, agent }, (reply) => {
-      if (fault) return void outgoing.destroy();
+      if (fault?.effect === 'lose-reply') return void outgoing.destroy();
       outgoing.writeHead((call.status = reply.statusCode!), reply.headers).flushHeaders();
-      pipeline(reply, outgoing, () => {});
+      reply.on('error', () => outgoing.destroy()).pipe(outgoing);
+      if (!call.watch) return;
+      watches.set(outgoing, reply);
+      reply.on('data', (chunk: Buffer) => (call.expired ||= chunk.includes('"code":410')));
     });
-    if (call.watch) watches.add(outgoing);
     outgoing.on('close', () => {
       watches.delete(outgoing);
-      if (!outgoing.writableFinished) forwarded.destroy();
+      if (call.watch || !outgoing.writableFinished) forwarded.destroy();
     });
     forwarded.on('error', () => outgoing.destroy()).end(call.body);
   }
@@ -74,7 +78,10 @@ export async function startKubeTap(upstream: KubeAccess) {
       faults.add(armed);
       return { hits: () => armed.hits, clear: () => void faults.delete(armed) };
     },
-    cutWatches: () => watches.forEach((watch) => watch.destroy()),
+    /** As a broken connection does. */
+    cutWatches: () => watches.forEach((_, outgoing) => outgoing.destroy()),
+    /** As the server's timeout does, so that the client resumes from its last resourceVersion. */
+    endWatches: () => watches.forEach((reply, outgoing) => (reply.unpipe(outgoing), outgoing.end())),
     close(): void {
       server.close();
       server.closeAllConnections();

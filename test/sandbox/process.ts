@@ -41,13 +41,17 @@ export function startProgram(command: string, args: string[], { input, ...option
     isRunning: () => running,
     stop: () => signal('SIGTERM'),
     kill: () => signal('SIGKILL'),
-    /** Like `until`, but gives up at once if the program exits. */
+    /** Like `until`, but patient enough for a start on a busy machine, and over at once if the program exits. */
     until: <T>(what: string, probe: () => T | Promise<T>) =>
-      until(what, () => {
-        if (running) return probe();
-        const tail = (output.stdout + output.stderr).slice(-4000);
-        throw new Hopeless(`${command} exited while waiting for ${what}:\n${tail}`);
-      }),
+      until(
+        what,
+        () => {
+          if (running) return probe();
+          const tail = (output.stdout + output.stderr).slice(-4000);
+          throw new Hopeless(`${command} exited while waiting for ${what}:\n${tail}`);
+        },
+        { timeoutMs: 180_000 },
+      ),
   };
 }
 
