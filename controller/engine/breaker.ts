@@ -92,7 +92,8 @@ export function forgetConverged({ memory, notes }: Pass, plan: Plan): void {
   const attempts = memory.attempts?.filter((attempt) => wanted.has(attempt)) ?? [];
   memory.attempts = attempts.length > 0 ? attempts : undefined;
   for (const signature of notes.acceptedAt.keys()) if (!wanted.has(signature)) notes.acceptedAt.delete(signature);
-  if (attempts.length === 0) notes.unconfirmedUntil = 0;
+  // A step that is still wanted may be one whose reply was lost.
+  if (attempts.length === 0 && plan.steps.length === 0) notes.unconfirmedUntil = 0;
 }
 
 /** Drift that comes back after a converged read is another writer's doing. It is still repaired, but reported. */

@@ -4,7 +4,7 @@ import { reportOf, simulate } from './simulate.ts';
 
 const QUICK_SET = Array.from({ length: 40 }, (_, index) => index + 1);
 /** Seeds that once exposed a fault. */
-const REGRESSIONS = [69];
+const REGRESSIONS = [69, 239];
 
 test.each([...QUICK_SET, ...REGRESSIONS])('the promises hold under the faults of seed %i', async (seed) => {
   const world = await simulate(seed);
