@@ -1,0 +1,100 @@
+import type { Flags } from '../sandbox/cli.ts';
+import { holds } from '../sandbox/kube.ts';
+import { startSandbox, type Sandbox } from '../sandbox/sandbox.ts';
+import { until } from '../sandbox/wait.ts';
+import { groupOf, indexes, nameOf, rulesOf } from './groups.ts';
+import { idle, inParallel } from './measure.ts';
+
+const REGIONS = ['us-east-1', 'us-west-2', 'eu-west-1', 'eu-central-1', 'ap-south-1'];
+export const PATIENT = { timeoutMs: 1_800_000, intervalMs: 1000 };
+
+/** The controller with its own default timings, talking straight to the API server. */
+export function startAsShipped(sandbox: Sandbox, flags: Flags = {}) {
+  const defaults = { 'retry-base': undefined, 'sweep-interval': undefined, 'aws-consistency-window': undefined };
+  return sandbox.startController({ ...defaults, ...flags }, { access: sandbox.kube.access });
+}
+
+export async function allSynced({ kube }: Sandbox, intervalMs = 1000): Promise<void> {
+  const isDone = async () => (await kube.list('SecurityGroup')).every((group) => holds(group, 'ACK.ResourceSynced'));
+  await until('every group to be synced', isDone, { ...PATIENT, intervalMs });
+}
+
+export type Fleet = Awaited<ReturnType<typeof convergedFleet>>;
+
+/**
+ * Converged groups and no running controller. They are put into AWS directly and found by their owner tags, since
+ * creating them at AWS's rate would take most of the benchmark's time.
+ */
+export async function convergedFleet(count: number, regionCount = 1) {
+  const sandbox = await startSandbox();
+  const { kube, proxy, accountId: account, namespace } = sandbox;
+  const holder = (await kube.get('Namespace/kube-system')).metadata.uid;
+  const regions = [];
+  for (const region of REGIONS.slice(0, regionCount)) {
+    const aws = proxy.context({ account, region });
+    regions.push({ region, aws, vpcID: (await aws.call('CreateVpc', { CidrBlock: '10.0.0.0/16' })).Vpc.VpcId });
+  }
+  const placeOf = (index: number) => regions[index % regionCount]!;
+  const permission = ({ port, cidr }) => ({
+    IpProtocol: 'tcp',
+    FromPort: port,
+    ToPort: port,
+    IpRanges: [{ CidrIp: cidr }],
+  });
+  const apply = (index: number, extra = 0) => {
+    const { vpcID, region } = placeOf(index);
+    const group = groupOf(index, { vpcRef: undefined, vpcID }, extra);
+    return kube.apply({
+      ...group,
+      metadata: { ...group.metadata, annotations: { 'services.k8s.aws/region': region } },
+    });
+  };
+
+  const ids: string[] = [];
+  await inParallel(indexes(count), async (index) => {
+    const [{ aws, vpcID: VpcId }, name] = [placeOf(index), nameOf(index)];
+    const Tags = [
+      { Key: 'ackord/owner', Value: `sandbox/${namespace}/SecurityGroup/${name}` },
+      { Key: 'ackord/holder', Value: holder },
+    ];
+    const TagSpecifications = [{ ResourceType: 'security-group', Tags }];
+    const { GroupId } = await aws.call('CreateSecurityGroup', {
+      GroupName: name,
+      Description: name,
+      VpcId,
+      TagSpecifications,
+    });
+    await aws.call('RevokeSecurityGroupEgress', {
+      GroupId,
+      IpPermissions: [{ IpProtocol: '-1', IpRanges: [{ CidrIp: '0.0.0.0/0' }] }],
+    });
+    await aws.call('AuthorizeSecurityGroupIngress', { GroupId, IpPermissions: rulesOf(index).map(permission) });
+    ids[index] = GroupId;
+    await apply(index);
+  });
+  const controller = await startAsShipped(sandbox);
+  await idle(controller);
+  await allSynced(sandbox, 15_000);
+  await controller.stop();
+
+  return {
+    sandbox,
+    ids,
+    apply,
+    /** Opens a port by hand, and resolves `removed` once the controller has closed it. */
+    async meddle(index: number) {
+      const [GroupId, since] = [ids[index], proxy.calls.length];
+      const IpPermissions = [permission({ port: 22, cidr: '0.0.0.0/0' })];
+      await placeOf(index).aws.call('AuthorizeSecurityGroupIngress', { GroupId, IpPermissions });
+      const isRevoked = () =>
+        proxy.writes(since).some(({ input, outcome }) => input.GroupId === GroupId && outcome === 'ok');
+      return { removed: () => until('the rule to be removed', isRevoked, { ...PATIENT, intervalMs: 50 }) };
+    },
+  };
+}
+
+/** Runs a scenario on a fleet, and always takes the fleet down. */
+export async function withFleet<T>(size: [count: number, regions?: number], scenario: (fleet: Fleet) => Promise<T>) {
+  const fleet = await convergedFleet(...size);
+  return scenario(fleet).finally(() => fleet.sandbox.close());
+}
