@@ -82,7 +82,7 @@ export async function convergedFleet(count: number, regionCount = 1) {
     ids,
     apply,
     /** Opens a port by hand, and resolves `removed` once the controller has closed it. */
-    async meddle(index: number) {
+    meddle: async (index: number) => {
       const [GroupId, since] = [ids[index], proxy.calls.length];
       const IpPermissions = [permission({ port: 22, cidr: '0.0.0.0/0' })];
       await placeOf(index).aws.call('AuthorizeSecurityGroupIngress', { GroupId, IpPermissions });
