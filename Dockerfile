@@ -4,7 +4,7 @@ ARG MICROMAMBA_IMAGE=docker.io/mambaorg/micromamba:2.3.2
 
 # The same static builds that the tests run.
 FROM ${MICROMAMBA_IMAGE} AS tools
-RUN micromamba create --yes --quiet --prefix /tmp/tools --override-channels --channel conda-forge \
+RUN micromamba create --yes --prefix /tmp/tools --override-channels --channel conda-forge \
     kubernetes-helm=4.2.0 kustomize=5.8.1
 
 # Built by the Node that will run it, or the render's bytecode cache would be rejected.

@@ -5,7 +5,7 @@ import { findProgram, useTools } from '../sandbox/tools.ts';
 
 export type Buildah = (...args: string[]) => Promise<string>;
 
-const TRUSTED = '/opt/trusted.crt';
+const TRUSTED = '/etc/ssl/certs/ca-certificates.crt';
 
 /** Builds, from no registry, one image that can stand for both bases: a minimal Debian with Node 24 and micromamba. */
 export async function buildStandIn(buildah: Buildah, name: string): Promise<void> {
@@ -23,12 +23,8 @@ export async function buildStandIn(buildah: Buildah, name: string): Promise<void
     join(root, 'usr/local'),
   ]);
   cpSync(findProgram('micromamba')!, join(root, 'usr/local/bin/micromamba'), { dereference: true });
-  cpSync(process.env.SSL_CERT_FILE ?? '/etc/ssl/certs/ca-certificates.crt', join(root, TRUSTED), { dereference: true });
-  const env = [
-    `NODE_EXTRA_CA_CERTS=${TRUSTED}`,
-    `CONDA_SSL_VERIFY=${TRUSTED}`,
-    'PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin',
-  ];
+  cpSync(process.env.SSL_CERT_FILE ?? TRUSTED, join(root, TRUSTED), { dereference: true });
+  const env = [`NODE_EXTRA_CA_CERTS=${TRUSTED}`, 'PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin'];
   await buildah('config', ...env.map((variable) => `--env=${variable}`), container);
   await buildah('commit', '--quiet', '--rm', container, name);
 }
