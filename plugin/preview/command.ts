@@ -1,5 +1,6 @@
 import { realpathSync, existsSync } from 'node:fs';
-import { relative } from 'node:path';
+import { dirname, relative } from 'node:path';
+import { asSet } from '../../core/values.ts';
 import { formatProblem, problemOf } from '../problems.ts';
 import { findRoot } from '../sources/repository.ts';
 import { preventsPreview } from './codes.ts';
@@ -49,7 +50,9 @@ function print(text: string): Promise<void> {
 async function comment(report: Report, directory: string, flags: PreviewFlags): Promise<boolean> {
   // Jobs that preview different things on one pull request each keep a comment of their own.
   const path = existsSync(directory) ? relative(findRoot(directory), realpathSync(directory)) : directory;
-  const key = [path, report.mode, flags.appName, flags.namespace, flags.param, flags.clusterId, flags.app];
+  // A glob gives other files once the pull request adds an Application, but the same directories.
+  const apps = flags.app && flags.app.length > 1 ? asSet(flags.app.map((file) => dirname(file))) : flags.app;
+  const key = [path, report.mode, flags.appName, flags.namespace, flags.param, flags.clusterId, apps];
   try {
     await postComment(formatMarkdown(report), key, process.env);
     return true;

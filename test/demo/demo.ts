@@ -2,12 +2,12 @@ import { startSandbox } from '../sandbox/sandbox.ts';
 import { heading, say, styled } from './narrate.ts';
 import { setStage } from './stage.ts';
 import { converge } from './steps/converge.ts';
-import { exceedQuota, fixQuota } from './steps/quota.ts';
+import { exceedQuota, fixQuota, previewQuota } from './steps/quota.ts';
 import { render } from './steps/render.ts';
 import { restart } from './steps/restart.ts';
 import { waf } from './steps/waf.ts';
 
-const steps = [render, converge, restart, exceedQuota, fixQuota, waf];
+const steps = [render, converge, restart, previewQuota, exceedQuota, fixQuota, waf];
 
 heading('ackord, from Git to converged AWS');
 say('Starting etcd, kube-apiserver and moto, an AWS emulator, on loopback. A stand-in plays Argo CD.');

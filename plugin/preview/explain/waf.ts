@@ -56,7 +56,7 @@ function explain(subject: Subject<RulesSpec>, scene: Scene): Partial<Effects> {
       : []),
     ...pairs.flatMap(({ name, was, now }) => {
       const isRenamed = was ? !now && hasTwin(was, later) : hasTwin(now, earlier);
-      return before && !isRenamed ? weakeningsOf(was, now).map((how) => `rule ${name} ${how}`) : [];
+      return before && !isRenamed ? weakeningsOf(was, now).map((how) => `rule "${name}" ${how}`) : [];
     }),
   ];
   return {

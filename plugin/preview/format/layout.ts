@@ -1,11 +1,12 @@
 import { count } from '../../../core/ec2/security-group/tally.ts';
-import { groupedBy, listed } from '../../../core/values.ts';
+import { SEVERITY_OF } from '../../../core/reasons.ts';
+import { asSet, groupedBy, listed } from '../../../core/values.ts';
 import { preventsPreview, type Severity } from '../codes.ts';
 import {
   hasChanges,
   type Action,
   type Call,
-  type Change,
+  type Calls,
   type Named,
   type Quota,
   type Report,
@@ -38,7 +39,8 @@ export interface Layout {
   legend?: Cell;
 }
 
-const FEW_ROWS = 12;
+/** How many rows a reviewer takes in at once. Markdown folds the rest away. */
+export const FEW_ROWS = 15;
 const FEW_ENTRIES = 20;
 const ACTION_TONES: Partial<Record<Action, Tone>> = { create: 'added', delete: 'removed' };
 
@@ -77,12 +79,16 @@ function verdictOf(report: Report): Pick<Layout, 'verdict' | 'tone' | 'summary'>
     groupedBy(changes, ({ action }) => action),
     ([action, same]) => `${same.length} to ${action}`,
   );
+  const stalled = changes.find(
+    ({ blocks, wave }) => wave !== null && blocks.some(({ reason }) => SEVERITY_OF[reason] !== 'waiting'),
+  );
   const summary = [
     changes.length > 0 &&
       `${actions.join(', ')}: ${count(calls, 'AWS call')}${held > 0 ? `, and ${held} held back` : ''}.`,
     loadBalancers.length > 0 && `${count(loadBalancers.length, 'load balancer')} to change.`,
+    stalled && `The sync would stop at wave ${stalled.wave}.`,
   ];
-  return { verdict: counts || 'no risks found', tone, summary: summary.filter(Boolean).join(' ') };
+  return { verdict: counts || 'no errors or warnings', tone, summary: summary.filter(Boolean).join(' ') };
 }
 
 function modeOf({ mode, base, aws }: Report): Cell {
@@ -96,14 +102,13 @@ function resource({ kind, namespace, name, cluster }: Named): Cell {
   return [kind, { code: namespace ? `${namespace}/${name}` : name }, ...(cluster ? ['in', { code: cluster }] : [])];
 }
 
-/** Leaves a row's leading cells blank where they repeat the row above. */
+/** Leaves a row's leading cells blank where they repeat the row above, except after a fold. */
 function withoutRepeats(rows: Cell[][], width = 1): Cell[][] {
   const lead = (row: Cell[] | undefined, length: number): string => JSON.stringify(row?.slice(0, length));
-  return rows.map((row, index) =>
-    row.map((cell, column) =>
-      column < width && lead(row, column + 1) === lead(rows[index - 1], column + 1) ? [] : cell,
-    ),
-  );
+  return rows.map((row, index) => {
+    const above = index === FEW_ROWS ? undefined : rows[index - 1];
+    return row.map((cell, column) => (column < width && lead(row, column + 1) === lead(above, column + 1) ? [] : cell));
+  });
 }
 
 function optional(text: string | undefined): Cell {
@@ -138,7 +143,7 @@ function trafficSection({ traffic }: Report): Section {
       [row.ports],
       [
         listed(row.peer.split(', '), FEW_ENTRIES),
-        ...(isExposure(row) ? [{ word: 'the internet', tone: 'warning' as const }] : []),
+        ...(isExposure(row) ? [{ word: '(the internet)', tone: 'warning' as const }] : []),
       ],
       optional(row.note),
     ]);
@@ -225,7 +230,7 @@ function quotasSection({ quotas }: Report): Section {
   return { title: 'Rule quota', columns: ['Resource', 'Rules', 'Used', 'Made of'], rows, folded };
 }
 
-function callCells(calls: Pick<Change, 'calls' | 'held'>): Cell[][] {
+function callCells(calls: Calls): Cell[][] {
   const cells = ({ operation, description, drift }: Call, isHeld: boolean): Cell[] => [
     [operation],
     [
@@ -235,7 +240,8 @@ function callCells(calls: Pick<Change, 'calls' | 'held'>): Cell[][] {
     ],
   ];
   const rows = [...calls.calls.map((call) => cells(call, false)), ...calls.held.map((call) => cells(call, true))];
-  return rows.length > 0 ? rows : [[['none'], []]];
+  const reasons = listed(asSet(calls.blocks.map(({ reason }) => reason)));
+  return rows.length > 0 ? rows : [[['none'], reasons ? [{ word: 'blocked', tone: 'error' }, reasons] : []]];
 }
 
 function callsSection({ changes }: Report): Section {

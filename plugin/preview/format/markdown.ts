@@ -1,13 +1,12 @@
 import { printable } from '../../problems.ts';
 import type { Report } from '../report.ts';
-import { layOut, type Cell, type Layout, type Section, type Span, type Tone } from './layout.ts';
+import { FEW_ROWS, layOut, type Cell, type Layout, type Section, type Span, type Tone } from './layout.ts';
 
 /** GitHub's limit on a comment, less room for the marker that --comment adds. */
 const MOST_BYTES = 65_536 - 256;
-const OPEN_ROWS = 15;
 const LONGEST_SPAN = 1500;
 
-const ICONS: Partial<Record<Tone, string>> = { error: '❌', warning: '⚠️', note: 'ℹ️' };
+const ICONS: Partial<Record<Tone, string>> = { error: '❌', warning: '⚠️', note: 'ℹ️', added: '➕', removed: '➖' };
 
 export function formatMarkdown(report: Report): string {
   const { sections, ...frame } = layOut(report);
@@ -53,9 +52,9 @@ function writeSection({ title, folded, header, lines }: Written, room: number): 
   const lost = lines.length - kept.length;
   const apology = lost > 0 ? [`_${lost} more do not fit here. The text and JSON formats have them all._`] : [];
   if (folded) return fold(`<b>${title}</b> (${lines.length})`, [block(kept), ...apology]);
-  const rest = kept.slice(OPEN_ROWS);
-  const more = rest.length > 0 ? [fold(`${lines.length - OPEN_ROWS} more`, [block(rest), ...apology])] : apology;
-  return [`#### ${title}`, block(kept.slice(0, OPEN_ROWS)), ...more].join('\n\n');
+  const rest = kept.slice(FEW_ROWS);
+  const more = rest.length > 0 ? [fold(`${lines.length - FEW_ROWS} more`, [block(rest), ...apology])] : apology;
+  return [`#### ${title}`, block(kept.slice(0, FEW_ROWS)), ...more].join('\n\n');
 }
 
 function sizeOf(lines: string[]): number {
@@ -67,7 +66,7 @@ function write(cell: Cell): string {
     if (typeof span === 'string') return prose(shortened(span));
     if ('code' in span) return code(shortened(span.code));
     const icon = span.tone && ICONS[span.tone];
-    if (icon && span.word === span.tone) return icon;
+    if (icon && /^(error|warning|note)$/.test(span.word)) return icon;
     return icon ? `${icon} **${span.word}**` : `**${span.word}**`;
   };
   return cell.map(spell).join(' ');
@@ -91,7 +90,15 @@ function prose(text: string): string {
   );
 }
 
+/** Parsers disagree on whether a pipe after a backslash ends a table's cell, so the two never meet. */
 function code(text: string): string {
+  return text
+    .split(/(?<=\\)(?=\|)/)
+    .map(codeSpan)
+    .join('<!-- -->');
+}
+
+function codeSpan(text: string): string {
   const fence = '`'.repeat(Math.max(0, ...(text.match(/`+/g) ?? []).map((run) => run.length)) + 1);
   const padding = text === '' || /^[` ]|[` ]$/.test(text) ? ' ' : '';
   return fence + padding + text + padding + fence;

@@ -1,4 +1,6 @@
+import { cpSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
+import { runCli } from '../../sandbox/cli.ts';
 import { rulesOf } from '../../sandbox/observe.ts';
 import { claim, say } from '../narrate.ts';
 import type { Stage, Step } from '../stage.ts';
@@ -11,16 +13,32 @@ async function webRules({ sandbox: { kube, ec2 } }: Stage): Promise<string[]> {
   return rulesOf(ec2, (await kube.get('SecurityGroup/web')).status.id);
 }
 
-export const exceedQuota: Step = {
-  title: 'Commit a release that needs two more rules, which exceed the quota',
+export const previewQuota: Step = {
+  title: 'Preview a release that needs two more rules, as its pull request would',
   async run(stage) {
-    const before = await webRules(stage);
+    const { scratch, namespace } = stage.sandbox;
+    cpSync(stage.directory, `${scratch.path}/main`, { recursive: true });
     stage.edit('security-groups.yaml', LAST_WEB_RULE, [LAST_WEB_RULE, fromOffices(8443), fromOffices(9443)].join('\n'));
     stage.edit(
       'storefront.yaml',
       'image: registry.example.com/shop/storefront:1.0',
       'image: registry.example.com/shop/storefront:2.0',
     );
+    const args = ['preview', stage.directory, '--base=main', `--namespace=${namespace}`];
+    const { code, stdout } = await runCli(args, { cwd: scratch.path });
+    say(`\n${stdout}`);
+    claim(
+      'With no cluster and no credentials, the preview fails the check and shows the arithmetic.',
+      code === 1 && /quota-exceeded: .*needs 81 ingress IPv4 rules, and the quota is 60: 2 rules × 40/.test(stdout),
+      { code, stdout },
+    );
+  },
+};
+
+export const exceedQuota: Step = {
+  title: 'Merge it anyway',
+  async run(stage) {
+    const before = await webRules(stage);
     const { phase, message, waves } = await stage.sync();
 
     const { reason } = await stage.sandbox.kube.stalled('SecurityGroup/web');
