@@ -18,6 +18,7 @@ export function runtimeOf(environment: Environment, onChange?: OnChange): Runtim
     catalog,
     events: new EventRecorder(environment),
     notes: new Map(),
+    beingTaken: new Set(),
     startedAt: environment.clock.now(),
     deletionsThisSweep: 0,
   };

@@ -40,7 +40,8 @@ export async function refusedClaim(pass: Pass, live: Live, adopting: boolean): P
   const isNew = idOf(pass.kind, pass.object) !== live.id;
   const barred = adopting || (isNew && !movesWithinNamespace) ? barredAdoption(pass) : undefined;
   if (barred || pass.readOnly) return barred;
-  if (!owner) return isNew ? claimedInStatus(pass, live) : undefined;
+  // An object that only observed has the id already, without ever having had the resource.
+  if (!owner) return isNew || pass.memory.adopted ? claimedInStatus(pass, live) : undefined;
 
   const isMoved = former !== undefined && owner === ownerOf(runtime.settings.cluster.id, former);
   if (isMoved && movesWithinNamespace) return undefined;

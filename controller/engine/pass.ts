@@ -21,6 +21,8 @@ export interface Runtime extends Environment {
   catalog: Catalog;
   events: EventRecorder;
   notes: Map<string, Notes>;
+  /** Ids that a pass is about to store in its object's status. */
+  beingTaken: Set<string>;
   startedAt: number;
   deletionsThisSweep: number;
 }

@@ -50,12 +50,8 @@ async function apply(unplaced: Pass): Promise<Outcome> {
   if (location.type !== 'found') return blocked(location.block);
 
   const { live, adopting } = location;
-  const refusal = await refusedClaim(pass, live, adopting);
+  const refusal = await inTurn(pass, live, () => claim(pass, live, adopting));
   if (refusal) return blocked(refusal);
-  pass.live = live;
-  const misplaced = misplacedBlock(pass);
-  if (misplaced) return blocked(misplaced);
-  if (live.id !== idOf(pass.kind, pass.object)) await take(pass, live, adopting);
   adviseOnAdoption(pass, live);
   if (pass.desired && !pass.readOnly) return converge(pass, pass.desired, live);
   const [unready] = phaseBlocks(live);
@@ -67,6 +63,24 @@ async function locateOrCreate(pass: PlacedPass): Promise<Sighting> {
   if (location.type !== 'absent') return location;
   const block = misplacedBlock(pass) ?? refusedCreate(pass, location);
   return block ? { type: 'blocked', block } : create(pass, pass.desired as object, location.lostId);
+}
+
+/** Two objects that reach for one resource at once would each find it free, so the second waits to see the first's claim. */
+async function inTurn(pass: Pass, { id }: Live, work: () => Promise<Block | undefined>): Promise<Block | undefined> {
+  const { beingTaken } = pass.runtime;
+  if (pass.readOnly || id === idOf(pass.kind, pass.object)) return work();
+  if (beingTaken.has(id)) return { reason: 'ConcurrentChange', message: `Another object is asking for ${id} too.` };
+  beingTaken.add(id);
+  return work().finally(() => beingTaken.delete(id));
+}
+
+async function claim(pass: PlacedPass, live: Live, adopting: boolean): Promise<Block | undefined> {
+  const refusal = await refusedClaim(pass, live, adopting);
+  if (refusal) return refusal;
+  pass.live = live;
+  const misplaced = misplacedBlock(pass);
+  if (!misplaced && live.id !== idOf(pass.kind, pass.object)) await take(pass, live, adopting);
+  return misplaced;
 }
 
 /** Stores the id of a resource that was found, before any call is made on it. */

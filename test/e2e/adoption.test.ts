@@ -93,12 +93,29 @@ test('of two objects that adopt one resource at the same moment, one gets it', a
   const { kube, proxy } = sandbox;
   const vpcID = await existingVpc(sandbox);
   const rivals = ['a', 'b'].map((name) => ec2Object('VPC', name, { cidrBlocks: ['10.0.0.0/16'] }, adopting({ vpcID })));
+  // With their finalizers in place, both passes are answered by one batched read.
+  for (const { metadata } of rivals) metadata.finalizers = ['finalizers.ec2.services.k8s.aws/VPC'];
   await kube.apply(rivals);
   await sandbox.startController();
   const settled = ({ status }) => ['Synced', 'OwnedByAnother'].includes(status?.conditions[0].reason);
   const ended = await Promise.all(rivals.map((rival) => kube.waitFor(rival, settled)));
   expect(ended.filter(({ status }) => status.vpcID)).toHaveLength(1);
   expect(operations(proxy.writes())).toEqual(['CreateTags']);
+});
+
+test('an observer cannot turn into the owner of an untagged resource that another object has', async ({ sandbox }) => {
+  const { kube, proxy } = sandbox;
+  const vpcID = await existingVpc(sandbox);
+  await kube.apply(vpc({}, { 'ackord/paused': 'true' }));
+  await kube.patch('VPC/main', { status: { vpcID } }, 'status');
+  await sandbox.startController();
+  await kube.converge(ec2Object('VPC', 'observer', undefined, adopting({ vpcID })));
+  await kube.apply(ec2Object('VPC', 'observer', vpc().spec, adopting({ vpcID })));
+  const { status } = await kube.waitFor('VPC/observer', ({ status }) => status.observedGeneration === 2);
+  expect(status.conditions[0].reason).toBe('OwnedByAnother');
+  await kube.delete('VPC/observer');
+  await kube.gone('VPC/observer');
+  expect(proxy.writes()).toEqual([]);
 });
 
 test('only the namespaces that operators name may adopt', async ({ sandbox }) => {
