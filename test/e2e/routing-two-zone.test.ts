@@ -1,11 +1,21 @@
 import { expect } from 'vitest';
+import { resourceName } from '../sandbox/argo/application.ts';
+import type { Wave } from '../sandbox/argo/tasks.ts';
 import { test } from '../sandbox/fixture.ts';
+import type { Kube, KubeObject } from '../sandbox/kube.ts';
 import { writesOverSweeps } from '../sandbox/observe.ts';
 import { projectPath } from '../sandbox/paths.ts';
 import { networkInventory, routesOf } from '../sandbox/routing.ts';
 
-test('the two-zone example comes up through waves, stays silent, and leaves nothing behind', async ({ sandbox }) => {
-  const { kube, ec2, proxy } = sandbox;
+const objectsIn = (waves: Wave[]) => waves.flatMap(({ apply }) => apply).filter(({ kind }) => kind !== 'ConfigMap');
+
+async function deleteAtOnce(kube: Kube, objects: KubeObject[]) {
+  await Promise.all(objects.map((object) => kube.delete(object)));
+  await kube.gone(...objects);
+}
+
+test('the two-zone example comes up through waves, stays silent, survives an import, and leaves nothing behind', async ({ sandbox }) => {
+  const { kube, ec2, proxy, scratch } = sandbox;
   proxy.settings.provisioning.natgateway = { reads: 3 };
   const before = await networkInventory(ec2);
   const controller = await sandbox.startController();
@@ -28,13 +38,21 @@ test('the two-zone example comes up through waves, stays silent, and leaves noth
   await controller.stop();
   const restart = proxy.calls.length;
   proxy.fault({ shuffle: true });
-  await sandbox.startController();
+  await sandbox.startController({ 'deletion-policy': 'retain' });
   await writesOverSweeps(sandbox);
   expect(proxy.writes(restart)).toEqual([]);
   expect((await app.health()).status).toBe('Healthy');
 
-  const objects = waves.flatMap(({ apply }) => apply).filter(({ kind }) => kind !== 'ConfigMap');
-  await Promise.all(objects.map((object) => kube.delete(object)));
-  await kube.gone(...objects);
+  const vpcs = [(await statusOf('VPC/prod')).vpcID, (await statusOf('VPC/tools')).vpcID].join();
+  await deleteAtOnce(kube, objectsIn(waves));
+  const imported = await sandbox.run(['import', '--vpc', vpcs, '--include-owned', '--deletion-policy', 'delete']);
+  expect(imported).toMatchObject({ code: 0 });
+  scratch.write('imported/network.yaml', imported.stdout);
+  const adoption = await app.sync(`${scratch.path}/imported`);
+  expect(adoption).toMatchObject({ phase: 'Succeeded', message: '' });
+  expect(objectsIn(adoption.waves).map(resourceName).sort()).toEqual(objectsIn(waves).map(resourceName).sort());
+  expect(proxy.writes(restart)).toEqual([]);
+
+  await deleteAtOnce(kube, objectsIn(adoption.waves));
   expect(await networkInventory(ec2)).toEqual(before);
 });
