@@ -14,7 +14,9 @@ async function deleteAtOnce(kube: Kube, objects: KubeObject[]) {
   await kube.gone(...objects);
 }
 
-test('the two-zone example comes up through waves, stays silent, survives an import, and leaves nothing behind', async ({ sandbox }) => {
+test('the two-zone example comes up through waves, stays silent, survives an import, and leaves nothing behind', async ({
+  sandbox,
+}) => {
   const { kube, ec2, proxy, scratch } = sandbox;
   proxy.settings.provisioning.natgateway = { reads: 3 };
   const before = await networkInventory(ec2);

@@ -231,7 +231,8 @@ test('a subnet moves between ACLs, and a VPC between DHCP options, in one call e
   await kube.delete('DHCPOptions/old');
   for (const giver of ['NetworkACL/old', 'DHCPOptions/old']) await kube.unready(giver, 'AwaitingTakeover');
 
-  await kube.converge(takers, networkAcl('old', []));
+  for (const taker of takers) await kube.annotate(taker, { 'ackord/paused': null });
+  for (const target of [...takers, 'NetworkACL/old']) await kube.synced(target);
   await kube.gone('DHCPOptions/old');
   const moves = proxy.writes(start).filter(({ operation }) => /Associat/.test(operation));
   expect(moves.map(({ input }) => input.NetworkAclId ?? input.DhcpOptionsId).sort()).toEqual([

@@ -1,6 +1,7 @@
 import type { CreateDhcpOptionsResult, DhcpOptions } from '@aws-sdk/client-ec2';
 import type { Live } from '../../kind.ts';
-import type { Step } from '../../plan/plan.ts';
+import { fixedFieldChanged } from '../../plan/fixed.ts';
+import type { PlanItem, Step } from '../../plan/plan.ts';
 import * as s from '../../schema/schema.ts';
 import { tagsField } from '../../tags.ts';
 import { asSet, sameValue } from '../../values.ts';
@@ -55,7 +56,7 @@ export const dhcpOptions = ec2Kind<DhcpOptionsSpec, RawDhcpOptions>({
     }
     return { ...spec, dhcpConfigurations: options };
   },
-  fixed: ['dhcpConfigurations'],
+  fixed: [],
 
   see: ({ DhcpOptionsId, DhcpConfigurations = [], vpcs }) => ({
     id: DhcpOptionsId,
@@ -99,7 +100,11 @@ function canonicalOption({ key, values }: Option): Option {
   return { key, values: single.map((value) => value.trim()).filter(Boolean) };
 }
 
-function update(spec: DhcpOptionsSpec, { id, spec: actual }: Live<DhcpOptionsSpec>): Step[] {
+function update(spec: DhcpOptionsSpec, { id, spec: actual }: Live<DhcpOptionsSpec>): PlanItem[] {
+  // A set always has an option, so a description with none says nothing about them.
+  if (actual.dhcpConfigurations.length > 0 && !sameValue(spec.dhcpConfigurations, actual.dhcpConfigurations)) {
+    return [fixedFieldChanged('dhcpConfigurations', spec.dhcpConfigurations, actual.dhcpConfigurations)];
+  }
   const { added = [], removed = [] } = difference('vpc', spec.vpc, actual.vpc);
   const take = (VpcId: string): Step =>
     ec2Step(
