@@ -20,7 +20,6 @@ spec:
       storage: true
       subresources:
         status: {}
-      additionalPrinterColumns: []
       schema:
         openAPIV3Schema:
           description: Copies one value of an object into a ConfigMap or Secret.

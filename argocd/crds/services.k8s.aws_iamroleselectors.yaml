@@ -20,7 +20,6 @@ spec:
       storage: true
       subresources:
         status: {}
-      additionalPrinterColumns: []
       schema:
         openAPIV3Schema:
           description: Grants an IAM role to the objects that match all of its selectors.

@@ -50,6 +50,8 @@ test('the chart installs a working controller, and uninstalling it leaves the CR
     outputOf('helm', [...args, '--namespace', namespace], { env, input });
   const values = { ...REQUIRED_VALUES, region: REGION, ingressHealth: true };
   await helm(['install', 'ackord', projectPath('argocd'), '--values', '-'], JSON.stringify(values));
+  // Without force, this conflicts with Helm wherever a CRD is not stored as it is written.
+  await outputOf('kubectl', ['apply', '--server-side', '-f', projectPath('argocd/crds')], { env });
 
   const { access, controller } = await startInstalled(sandbox, await kube.list('Deployment'));
   await expectWholeLife(sandbox, { 'ackord/owner': `prod/${namespace}/VPC/main` });
