@@ -48,12 +48,13 @@ export async function writeStatus(pass: Pass, status: Status, insist = false): P
   if (sameValue(base.status, status)) return;
   let latest = base;
   for (let attempt = 1; ; attempt++) {
+    // All of the metadata goes back. A label or annotation left out would lose its field manager, and a later
+    // server-side apply could no longer remove it.
     const { apiVersion, kind, metadata } = latest;
-    const address = { ...pass.name, kind: undefined, uid: metadata.uid, resourceVersion: metadata.resourceVersion };
     try {
       const written = await runtime.kube.replace<KubeObject>(
         store.resource,
-        { apiVersion, kind, metadata: address, status },
+        { apiVersion, kind, metadata, status },
         'status',
       );
       pass.object = store.remember(written);

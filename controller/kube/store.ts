@@ -29,10 +29,9 @@ function versionOf(object: KubeObject): number {
   return Number(object.metadata.resourceVersion);
 }
 
-/** Drops two large fields that are never read, which would otherwise be most of the controller's memory. */
+/** Drops a large field that is never read. A write without it leaves it as it is. */
 function slimmed<T extends KubeObject>(object: T): T {
   delete (object.metadata as { managedFields?: unknown }).managedFields;
-  delete object.metadata.annotations?.['kubectl.kubernetes.io/last-applied-configuration'];
   return object;
 }
 

@@ -209,3 +209,16 @@ test('SIGTERM lets a create in flight finish and be recorded, then exits 0', asy
   expect(await controller.exited).toEqual({ code: 0, signal: null });
   expect(await vpcIds(ec2)).toEqual([(await kube.get('VPC/main')).status.vpcID]);
 });
+
+test('a status write leaves annotations and fields to their manager, so that an apply can remove them', async ({
+  sandbox,
+}) => {
+  const { kube } = sandbox;
+  await sandbox.startController();
+  await kube.apply(vpc({ enableDNSHostnames: true }, { 'ackord/paused': 'true' }));
+  await kube.unready('VPC/main', 'Paused');
+
+  const [{ metadata, spec }] = await kube.converge(vpc());
+  expect(metadata.annotations).not.toHaveProperty('ackord/paused');
+  expect(spec).not.toHaveProperty('enableDNSHostnames');
+});
