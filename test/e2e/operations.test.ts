@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, renameSync } from 'node:fs';
 import { expect } from 'vitest';
 import { test } from '../sandbox/fixture.ts';
 import { cidrs, securityGroup, tcp, vpc } from '../sandbox/manifests.ts';
@@ -7,7 +7,7 @@ import { projectPath } from '../sandbox/paths.ts';
 import { ask, metricsOf } from '../sandbox/serving.ts';
 import { eventually, until } from '../sandbox/wait.ts';
 
-const ELECTED = { 'enable-leader-election': true, 'leader-election-lease-duration': '6s' };
+const ELECTED = { 'enable-leader-election': true };
 const isLeaseCall = ({ path }) => path.includes('/leases');
 
 test('the leader of two replicas is killed in the middle of a change, and nothing is lost', async ({ sandbox }) => {
@@ -169,4 +169,24 @@ test('a session token that AWS quotes back reaches neither the log nor the objec
   expect((await sandbox.kube.stalled('VPC/main')).reason).toBe('AccessDenied');
   await controller.stop();
   expect(JSON.stringify([controller.output, sandbox.kubeTap.writes()])).not.toContain(token);
+});
+
+test('credentials that are about to expire are replaced without a restart', async ({ sandbox }) => {
+  const { proxy, scratch, sts, accountId } = sandbox;
+  async function issue() {
+    const role = { RoleArn: `arn:aws:iam::${accountId}:role/ackord`, RoleSessionName: 'test' };
+    const { Credentials } = await sts.assumeRole(role);
+    const Expiration = new Date(Date.now() + 200_000);
+    renameSync(scratch.write('next.json', JSON.stringify({ Version: 1, ...Credentials, Expiration })), keys);
+    return Credentials.AccessKeyId;
+  }
+  const keys = `${scratch.path}/keys.json`;
+  const AWS_CONFIG_FILE = scratch.write('config', `[default]\ncredential_process = cat ${keys}\n`);
+  const first = await issue();
+  const env = { AWS_CONFIG_FILE, AWS_ACCESS_KEY_ID: undefined, AWS_SECRET_ACCESS_KEY: undefined };
+  await sandbox.startController({}, { env });
+  await sandbox.kube.converge(vpc());
+  expect(proxy.writes()[0].accessKey).toBe(first);
+  const second = await issue();
+  await until('a call with the new key', () => proxy.calls.some(({ accessKey }) => accessKey === second));
 });
