@@ -24,7 +24,12 @@ export async function buildStandIn(buildah: Buildah, name: string): Promise<void
   ]);
   cpSync(findProgram('micromamba')!, join(root, 'usr/local/bin/micromamba'), { dereference: true });
   cpSync(process.env.SSL_CERT_FILE ?? TRUSTED, join(root, TRUSTED), { dereference: true });
-  const env = [`NODE_EXTRA_CA_CERTS=${TRUSTED}`, 'PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin'];
+  const env = [
+    `NODE_EXTRA_CA_CERTS=${TRUSTED}`,
+    // This Node would look under the prefix that it was installed in, which user 999 may not enter.
+    'OPENSSL_CONF=/dev/null',
+    'PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin',
+  ];
   await buildah('config', ...env.map((variable) => `--env=${variable}`), container);
   await buildah('commit', '--quiet', '--rm', container, name);
 }
