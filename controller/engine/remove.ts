@@ -6,7 +6,6 @@ import { phaseBlocks } from '../../core/plan/planner.ts';
 import { readSpec } from '../../core/spec.ts';
 import { listed } from '../../core/values.ts';
 import type { Holder } from '../aws/adapter.ts';
-import { tolerate } from '../aws/errors.ts';
 import type { KubeObject } from '../kube/api.ts';
 import { isCrdBeingDeleted } from '../kube/crd-state.ts';
 import { MOST_ROUNDS, STILL_CHANGING } from './converge.ts';
@@ -79,9 +78,10 @@ async function sendDeletion(pass: PlacedPass, live: Live): Promise<Outcome | und
   const beingDeleted = idsBeingDeleted(runtime);
   const steps = pass.kind.remove(live, { beingDeleted }).map((step) => ({ ...step, lane: undefined }));
   if (steps.length === 0) return release(pass);
-  const users = (await adapter.holders?.(aws, live).catch(tolerate('denied'))) ?? [];
-  const holders = users.filter(({ id, yields }) => !(yields && beingDeleted.has(id)));
   if (await isCrdBeingDeleted(runtime.kube, store.resource)) return release(pass, 'its CRD is being deleted');
+  // A failure here ends the pass. AWS accepts preparations, and some deletes, whatever they break.
+  const users = (await adapter.holders?.(aws, live)) ?? [];
+  const holders = users.filter(({ id, yields }) => !(yields && beingDeleted.has(id)));
   const inUse = inUseBlock(pass, live, holders);
   // While something that stays still uses it, not even the preparations are made: they would break that user.
   const hold = holders.some((holder) => !beingDeleted.has(holder.id)) ? inUse : admit(pass);

@@ -36,7 +36,7 @@ export const prefixListAdapter: Adapter<PrefixListSpec, RawPrefixList> = {
 
   async holders(aws, { id }) {
     // AWS itself refuses to delete a list in use, so the delete need not wait for these names.
-    const users = (await associations.all(aws, { PrefixListId: id }).catch(tolerate('unavailable'))) ?? [];
+    const users = (await associations.all(aws, { PrefixListId: id }).catch(tolerate('denied', 'unavailable'))) ?? [];
     return users.map(({ ResourceId = '' }) => ({ id: ResourceId, description: ResourceId }));
   },
 };
