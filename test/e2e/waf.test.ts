@@ -201,6 +201,9 @@ test('all four kinds are created, changed and deleted on plain moto', async ({ o
   }
   expect(await writesOverSweeps(sandbox)).toEqual([]);
 
+  // Plain moto cannot list an ACL's users, and without that an ACL that lists resources is not deleted.
+  await kube.converge([webAcl('shop', { ...objects(2)[3].spec, resourceARNs: undefined })]);
+  await wafv2.disassociateWebACL({ ResourceArn: balancer });
   const writes = await writesDuring(sandbox, async () => {
     await kube.delete(...synced);
     await kube.gone(...synced);

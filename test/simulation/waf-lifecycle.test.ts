@@ -123,6 +123,47 @@ test.each([[['ours']], [[]]])(
   },
 );
 
+test.each(['denied', 'internal'])('a delete lets go of nothing while listing the users fails (%s)', async (error) => {
+  const { aws, clock, wafv2, converge, gone, unready, delete: remove } = wafAccount();
+  const [acl] = await converge(protecting('shop', 'ours'));
+  const fault = aws.fault({ on: 'ListResourcesForWebACL', error });
+  remove(acl);
+  await clock.run(3 * MINUTE);
+  expect(await aclOf(wafv2, 'ours')).toBe('shop');
+  expect(await unready(acl, error === 'denied' ? 'AccessDenied' : 'AwsUnavailable')).toContain('ListResources');
+  fault.remove();
+  await gone(acl);
+});
+
+test('an ACL that is deleted keeps protecting a resource until the ACL that lists it has taken it', async () => {
+  const { aws, wafv2, apply, converge, gone, unready, delete: remove } = wafAccount();
+  const [old] = await converge(protecting('old', 'moves'));
+  const fault = aws.fault({ on: 'CreateWebACL', error: 'throttle' });
+  apply(protecting('new', 'moves'));
+  remove(old);
+  expect(await unready(old, 'AwaitingTakeover')).toContain('WebACL default/new');
+  fault.remove();
+  await gone(old);
+  expect(await aclOf(wafv2, 'moves')).toBe('new');
+  expect(aws.writes().map(({ operation }) => operation)).not.toContain('DisassociateWebACL');
+});
+
+test.each(['GetLoggingConfiguration', 'GetWebACLForResource'])(
+  'a denied %s is reported, and holds back no rule',
+  async (on) => {
+    const { aws, apply, converge, unready, writesDuring } = wafAccount();
+    const spec = { ...logging('all'), resourceARNs: [balancer('shop')] };
+    await converge(webAcl('shop', spec));
+    const fault = aws.fault({ on, error: 'denied' });
+    const edited = webAcl('shop', { ...spec, rules: [rule('geo', 1, geo('SE'))] });
+    apply(edited);
+    const reported = async () => expect(await unready(edited, 'AccessDenied')).toContain(on);
+    expect(await writesDuring(reported)).toEqual(['UpdateWebACL']);
+    fault.remove();
+    expect(await writesDuring(() => converge(edited))).toEqual([]);
+  },
+);
+
 test('a set in use is kept, with the rule that holds it named, and all go when deleted together', async () => {
   const account = wafAccount();
   const objects = await account.converge(

@@ -46,27 +46,33 @@ async function readAssociated(aws: Gateway, arn: string, { spec, ledger }: ReadR
   return listed.filter((_, index) => acls[index] === arn);
 }
 
-/** As many as can be found. AWS itself refuses to delete an ACL for any that are missed. */
 async function usersOf(aws: Gateway, WebACLArn: string | undefined): Promise<string[]> {
   const users: string[] = [];
   for (const type of Object.values(ResourceType)) {
-    const output = await readWaf<ListResourcesForWebACLResponse>(aws, 'ListResourcesForWebACL', {
-      WebACLArn,
-      ResourceType: type,
-    })
-      // Each type needs a permission in its own service, and not every region has every type.
-      .catch((error: unknown) => tolerate('denied', 'invalid')(error) ?? ({} as ListResourcesForWebACLResponse))
-      .catch(tolerate('unavailable'));
-    if (!output) break;
-    users.push(...(output.ResourceArns ?? []));
+    const input = { WebACLArn, ResourceType: type };
+    // Not every region has every type.
+    const output = await readWaf<ListResourcesForWebACLResponse>(aws, 'ListResourcesForWebACL', input).catch(
+      tolerate('invalid'),
+    );
+    users.push(...(output?.ResourceArns ?? []));
   }
   return users;
 }
 
-const basics = wafAdapter(webAcl, async (aws, { ARN }, request) => ({
-  logging: await readLogging(aws, ARN, request),
-  associated: await readAssociated(aws, ARN, request),
-}));
+const basics = wafAdapter(webAcl, async (aws, { ARN }, request) => {
+  const denied: RawWebAcl['denied'] = {};
+  // A missing permission for these must not hold back an edit of the rules. A delete or an import needs the truth.
+  const noting = (part: keyof typeof denied) => (error: unknown) => {
+    if (!request.spec || !(error instanceof AwsError) || error.failure !== 'denied') throw error;
+    denied[part] = `${error.operation} failed with ${error.code}: ${error.message.replace(/\.?$/, '.')}`;
+    return undefined;
+  };
+  return {
+    logging: await readLogging(aws, ARN, request).catch(noting('logging')),
+    associated: await readAssociated(aws, ARN, request).catch(noting('associated')),
+    denied,
+  };
+});
 
 export const webAclAdapter: Adapter<WebAclSpec, RawWebAcl> = {
   ...basics,

@@ -5,6 +5,7 @@ import type { Report } from '../../problems.ts';
 import * as s from '../../schema/schema.ts';
 import { wafStep } from '../resource.ts';
 import type { LiveWebAcl, WebAclSpec } from './types.ts';
+import { unreadable } from './unreadable.ts';
 
 const FIELD = 'resourceARNs';
 const LANE = 'disassociations';
@@ -43,6 +44,7 @@ export function disassociation(ResourceArn: string, live: LiveWebAcl): Disassoci
   return {
     ...wafStep('DisassociateWebACL', { ResourceArn }, `stop protecting ${ResourceArn}`, changes),
     webAclArn: live.arn,
+    releases: ResourceArn,
   };
 }
 
@@ -50,6 +52,8 @@ export function updateAssociations(spec: WebAclSpec, live: LiveWebAcl, context: 
   const { resourceARNs: wanted = [] } = spec;
   const { resourceARNs: actual = [] } = live.spec;
   if (wanted.length === 0) return [];
+  const denial = live.raw?.denied?.associated;
+  if (denial) return [unreadable(FIELD, denial, LANE)];
   // These share the lane of the update, so that no resource is put behind rules that are about to be replaced.
   const additions = wanted
     .filter((arn) => !actual.includes(arn))

@@ -5,6 +5,7 @@ import { compact, show, type Fields } from '../../values.ts';
 import { modelOf } from '../model/model.ts';
 import { wafStep } from '../resource.ts';
 import type { LiveWebAcl } from './types.ts';
+import { unreadable } from './unreadable.ts';
 
 const FIELD = 'loggingConfiguration';
 const LANE = 'logging';
@@ -43,6 +44,8 @@ export function observeLogging(logging: LoggingConfiguration | undefined): Field
 }
 
 export function updateLogging(wanted: Fields | undefined, live: LiveWebAcl): PlanItem[] {
+  const denial = live.raw?.denied?.logging;
+  if (denial) return [unreadable(FIELD, denial, LANE)];
   const managed = live.raw?.logging?.ManagedByFirewallManager && ownSettings(loggingModel.fromAws(live.raw.logging));
   const changes = loggingModel.differences(wanted, (wanted && managed) || live.spec.loggingConfiguration, [FIELD]);
   if (changes.length === 0) return [];

@@ -13,6 +13,8 @@ export interface RawWebAcl extends RawResource, Pick<WebACL, 'Rules' | 'OnSource
   logging?: LoggingConfiguration;
   /** Those of the resources that a spec listed which use this ACL. */
   associated?: string[];
+  /** What AWS said, where it denied one of those two reads. */
+  denied?: { logging?: string; associated?: string };
 }
 
 export type LiveWebAcl = Live<WebAclSpec, RawWebAcl>;
