@@ -1,6 +1,7 @@
 import { parseDuration } from './duration.ts';
 import type { Kind } from './kind.ts';
 import { likelyMeant, Report, type Problem } from './problems.ts';
+import type { Schema } from './schema/schema.ts';
 import { isFields, show, type Path } from './values.ts';
 
 export const ANNOTATION = {
@@ -157,8 +158,19 @@ function readIgnoredFields(kind: Kind, text: string, path: Path, report: Report)
     .filter(Boolean)
     .flatMap((entry) => {
       const [root, field = '', ...rest] = entry.split('.');
-      if (root === 'spec' && known.includes(field)) return [[field, ...rest].join('.')];
+      if (root === 'spec' && known.includes(field)) {
+        if (hasPath(kind.spec, [field, ...rest])) return [[field, ...rest].join('.')];
+        const fix = `check its spelling, or name all of spec.${field}; a path cannot lead into a list`;
+        return report.error(path, `${show(entry)} is not a field of spec`, fix) ?? [];
+      }
       const meant = likelyMeant(field || entry, known);
       return report.error(path, `${show(entry)} is not a field of spec`, meant && `did you mean spec.${meant}?`) ?? [];
     });
+}
+
+/** A path that leads nowhere would ignore nothing, and what it was meant to leave to others would be overwritten. */
+function hasPath(schema: Schema | undefined, [name, ...rest]: string[]): boolean {
+  if (name === undefined) return schema !== undefined;
+  if (schema?.type === 'map') return hasPath(schema.value, rest);
+  return schema?.type === 'object' && hasPath(schema.fields[name], rest);
 }

@@ -1,5 +1,6 @@
 import { ANNOTATION } from '../../core/directives.ts';
 import type { Block, Plan, Step } from '../../core/plan/plan.ts';
+import type { Memory } from '../../core/status.ts';
 import { digest, listed, show } from '../../core/values.ts';
 import { isDrift, type Pass } from './pass.ts';
 
@@ -20,14 +21,24 @@ function signatureOf({ operation, changes, description }: Step): string {
   return digest([operation, changes, description]);
 }
 
+function attemptsAt({ attempts = [] }: Memory, signature: string): number {
+  return attempts.filter((attempt) => attempt === signature).length;
+}
+
+function isSpent({ attempts = [] }: Memory): boolean {
+  return attempts.length >= ATTEMPTS_IN_ALL;
+}
+
 /** Holds back a step that AWS has accepted before and that is wanted again. */
 export function breakerBlock({ memory, notes, runtime, live }: Pass, step: Step): Block | undefined {
-  const { attempts = [] } = memory;
   const signature = signatureOf(step);
-  const count = attempts.filter((attempt) => attempt === signature).length;
+  const count = attemptsAt(memory, signature);
   const now = runtime.clock.now();
-  if (count === 0 && attempts.length < ATTEMPTS_IN_ALL) return undefined;
-  const isExhausted = count >= ATTEMPTS_PER_STEP || attempts.length >= ATTEMPTS_IN_ALL;
+  if (count === 0 && !isSpent(memory)) return undefined;
+  if (count === 0 && now < notes.unconfirmedUntil) {
+    return { reason: 'AwaitingConsistency', message: 'Waiting for AWS to show the changes so far.' };
+  }
+  const isExhausted = count >= ATTEMPTS_PER_STEP || isSpent(memory);
   const { retryBaseMs } = runtime.settings;
   // After a restart the time is unknown, so the spacing starts again; a verdict that was due stands.
   const acceptedAt = notes.acceptedAt.get(signature) ?? now - (isExhausted ? READ_LAG * retryBaseMs : 0);
@@ -59,7 +70,7 @@ export function noteAccepted(pass: Pass, step: Step): void {
   const { memory, notes, runtime } = pass;
   const signature = signatureOf(step);
   const now = runtime.clock.now();
-  const count = memory.attempts?.filter((attempt) => attempt === signature).length ?? 0;
+  const count = attemptsAt(memory, signature);
   if (isDrift(pass) && count === 0) noteRepair(pass, step);
   if (count < ATTEMPTS_PER_STEP) memory.attempts = [...(memory.attempts ?? []), signature];
   notes.acceptedAt.set(signature, now);
@@ -86,8 +97,20 @@ export function mayReadLag({ notes, memory, runtime, found }: Pass): boolean {
 }
 
 /** Called with a plan of which nothing was sent: a step that is not in it any more has done its work. */
-export function forgetConverged({ memory, notes }: Pass, plan: Plan): void {
-  if ((memory.attempts?.length ?? 0) >= ATTEMPTS_IN_ALL && plan.steps.length > 0) return;
+export function forgetConverged(pass: Pass, plan: Plan): void {
+  if (!isSpent(pass.memory) || plan.steps.length === 0) forgetDone(pass, plan);
+}
+
+/** A plan that is shorter than any before it is converging, so it may go on past the limit on attempts in all. */
+export function noteProgress(pass: Pass, plan: Plan): void {
+  const { memory, notes } = pass;
+  const { length } = plan.steps;
+  const shortest = notes.shortestPlan ?? length;
+  if (length < shortest && isSpent(memory)) forgetDone(pass, plan);
+  notes.shortestPlan = Math.min(length, shortest) || undefined;
+}
+
+function forgetDone({ memory, notes }: Pass, plan: Plan): void {
   const wanted = new Set([...plan.steps, ...plan.held].map(signatureOf));
   const attempts = memory.attempts?.filter((attempt) => wanted.has(attempt)) ?? [];
   memory.attempts = attempts.length > 0 ? attempts : undefined;

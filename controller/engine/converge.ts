@@ -1,10 +1,12 @@
 import type { Live, TaggedSpec } from '../../core/kind.ts';
 import { ledgerBetween, ledgerOf, type Ledger } from '../../core/plan/ledger.ts';
 import { gravest, isEmpty, type Block, type Plan } from '../../core/plan/plan.ts';
-import { planUpdate } from '../../core/plan/planner.ts';
-import { forgetConverged, mayReadLag } from './breaker.ts';
+import { followUpContext, planUpdate } from '../../core/plan/planner.ts';
+import { forgetConverged, mayReadLag, noteProgress } from './breaker.ts';
+import { isCreateRecent } from './intent.ts';
 import { readById } from './locate.ts';
 import { saveLedger } from './object-writes.ts';
+import { idOf } from './objects.ts';
 import { heldElsewhere } from './ownership.ts';
 import { blocked, isDrift, type Outcome, type Pass, type PlacedPass } from './pass.ts';
 import { driftBlock, performSteps } from './perform.ts';
@@ -37,12 +39,14 @@ export function ledgerFor({ kind, memory, context }: Pass, desired: TaggedSpec, 
 /** Plans and performs until a fresh read leaves nothing to send. */
 export async function converge(pass: PlacedPass, desired: TaggedSpec, firstRead: Live): Promise<Outcome> {
   if (mayReadLag(pass)) return blocked(STILL_CHANGING);
+  if (isBeingMade(pass, firstRead)) pass.context = followUpContext(pass.kind, desired, pass.context);
   pass.memory.ledger = ledgerFor(pass, desired, false);
 
   let live: Live | undefined = firstRead;
   for (let round = 0; live; round++) {
     pass.live = live;
     const plan = await planFor(pass, desired, live);
+    if (live.phase === 'ready') noteProgress(pass, plan);
     const held = heldElsewhere(pass, live);
     if (isEmpty(plan)) return converged(pass, desired, plan, held);
     const hold = plan.steps.length > 0 ? (held ?? driftBlock(pass, plan.steps)) : undefined;
@@ -58,6 +62,13 @@ export async function converge(pass: PlacedPass, desired: TaggedSpec, firstRead:
     live = await readById(pass, live.id);
   }
   return blocked(STILL_CHANGING);
+}
+
+/** Only just after the create, because a lost status must not make a resource that others have edited seem new. */
+function isBeingMade(pass: Pass, live: Live): boolean {
+  const { kind, memory, found } = pass;
+  const isNew = memory.syncedGeneration === undefined || live.id !== idOf(kind, found);
+  return isNew && !memory.adopted && isCreateRecent(pass);
 }
 
 function converged(pass: PlacedPass, desired: TaggedSpec, plan: Plan, held: Block | undefined): Outcome {

@@ -1,4 +1,4 @@
-import { ANNOTATION } from '../../core/directives.ts';
+import { ANNOTATION, isRegion } from '../../core/directives.ts';
 import { isFields } from '../../core/values.ts';
 import { idOf } from './objects.ts';
 import type { Pass } from './pass.ts';
@@ -21,7 +21,9 @@ export function intentOf({ object: { metadata } }: Pass): Intent | undefined {
   try {
     const intent: unknown = JSON.parse(metadata.annotations?.[ANNOTATION.createIntent] ?? 'null');
     // A manifest exported from a cluster carries another object's intent.
-    return isFields(intent) && intent.uid === metadata.uid ? (intent as unknown as Intent) : undefined;
+    if (!isFields(intent) || intent.uid !== metadata.uid) return undefined;
+    // Whoever may edit the object may edit this, and the region becomes part of a host name.
+    return typeof intent.region === 'string' && isRegion(intent.region) ? (intent as unknown as Intent) : undefined;
   } catch {
     return undefined;
   }

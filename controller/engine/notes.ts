@@ -20,6 +20,8 @@ export interface Notes {
   acceptedAt: Map<string, number>;
   /** When each kind of drift was last repaired, by the signature of its step. */
   repairedAt: Map<string, number>;
+  /** The fewest steps in a plan since the last one that had none. */
+  shortestPlan?: number;
   contested?: { message: string; until: number };
   /** Until then a read may not show our last write. Zero once one has. */
   unconfirmedUntil: number;

@@ -1,6 +1,6 @@
 import type { Creation, Kind, Live, TaggedSpec, Tags } from '../kind.ts';
 import { declaredTags } from '../tags.ts';
-import { compact, valueAt, withValueAt } from '../values.ts';
+import { compact, sameValue, valueAt, withValueAt } from '../values.ts';
 import type { PlanContext } from './context.ts';
 import { refusedEdits } from './fixed.ts';
 import { settleLanes, TAGS_LANE, unusableReference } from './lanes.ts';
@@ -57,6 +57,20 @@ export function assumeLive<Spec extends TaggedSpec>(spec: Spec, id: string, cont
   return { id, arn: id, phase: 'ready', tags: initialTags(spec, context), spec };
 }
 
+/** For the calls that follow a create. They set the ignored fields that the create itself cannot, such as rules. */
+export function followUpContext<Spec extends TaggedSpec>(
+  kind: Kind<Spec>,
+  spec: Spec,
+  context: PlanContext,
+): PlanContext {
+  if (context.ignoredFields.length === 0) return context;
+  const { initial } = planCreate(kind, spec, context, '');
+  const isSetLater = (field: string): boolean =>
+    !sameValue(valueAt(initial, field), valueAt(spec, field)) &&
+    ![...kind.fixed, ...(kind.createOnly ?? [])].includes(field);
+  return { ...context, ignoredFields: context.ignoredFields.filter((field) => !isSetLater(field)) };
+}
+
 /** The create and its follow-up calls, as the controller will send them. */
 export function planFromNothing<Spec extends TaggedSpec>(
   kind: Kind<Spec>,
@@ -65,7 +79,12 @@ export function planFromNothing<Spec extends TaggedSpec>(
   context: PlanContext,
 ): Plan {
   const { step, initial, block } = planCreate(kind, spec, context, '<client token>');
-  const rest = planUpdate(kind, spec, { ...assumeLive(spec, id, context), spec: initial }, context);
+  const rest = planUpdate(
+    kind,
+    spec,
+    { ...assumeLive(spec, id, context), spec: initial },
+    followUpContext(kind, spec, context),
+  );
   if (block) return { steps: [], blocks: [block], held: [step, ...rest.steps, ...rest.held] };
   return { ...rest, steps: [step, ...rest.steps] };
 }

@@ -17,7 +17,7 @@ const LATENCY_MS = 40;
 const pluralOf = ({ kind }: KubeObject) => `${kind.toLowerCase()}s`;
 
 /** The controller with its shipped settings, against WAF's real rate limits, on a virtual clock. */
-export function wafAccount(region = 'us-east-1') {
+export function wafAccount(region = 'us-east-1', adapters = wafAdapters) {
   const clock = new VirtualClock();
   const aws = createMemoryAws({ clock, settings: { rateLimits: true } });
   const kube = new MemoryKube(clock);
@@ -30,11 +30,11 @@ export function wafAccount(region = 'us-east-1') {
     setMaxListeners(0, signal);
     const connect = (scope) => async (call) => {
       await clock.sleep(LATENCY_MS);
-      return aws.send(call.service, call.operation, call.input, scope);
+      return aws.send(call.service.replace('-', ''), call.operation, call.input, scope);
     };
     void new Engine({
       settings: { ...DEFAULT_SETTINGS, cluster: { id: 'simulation', holder: 'holder' } },
-      adapters: wafAdapters,
+      adapters,
       kube: kube.connect(),
       gateways: gatewayPool(connect, { clock, signal, rateShare: 0.5, retryBaseMs: DEFAULT_SETTINGS.retryBaseMs }),
       tenancy: singleTenancy({ account: '123456789012', region, partition: 'aws' }),

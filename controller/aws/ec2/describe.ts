@@ -5,6 +5,8 @@ import type { TaggedSpec } from '../../../core/kind.ts';
 import type { Adapter } from '../adapter.ts';
 import type { Gateway } from '../gateway.ts';
 
+const MAX_FILTER_LENGTH = 255;
+
 export function readEc2<Operation extends Ec2Operation>(
   aws: Gateway,
   operation: Operation,
@@ -47,8 +49,15 @@ export function listing<Operation extends Ec2Operation, Item>(
 }
 
 export function filter(Name: string, values: readonly string[]): Filter {
+  return { Name, Values: values.map(patternOf) };
+}
+
+/** One value that is too long, as an owner tag can be, fails the call for its whole batch. So it matches by its start. */
+function patternOf(value: string): string {
   // Left alone, * and ? in a name would be wildcards.
-  return { Name, Values: values.map((value) => value.replace(/[*?\\]/g, '\\$&')) };
+  const escaped = value.replace(/[*?\\]/g, '\\$&');
+  if (escaped.length <= MAX_FILTER_LENGTH) return escaped;
+  return `${escaped.slice(0, MAX_FILTER_LENGTH - 1).replace(/\\+$/, '')}*`;
 }
 
 export type Lookup<Item> = (aws: Gateway, value: string) => Promise<Item[]>;
