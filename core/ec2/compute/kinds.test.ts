@@ -194,3 +194,8 @@ describe('a restart', () => {
     expect(plan(instance, { ...web, instanceType: 't3.nano' }, rawWeb, consent).steps).toEqual([]);
   });
 });
+
+test('tags in instance metadata are warned of, since AWS refuses them beside the owner tag', () => {
+  const { problems } = readSpec(instance, { ...web, metadataOptions: { instanceMetadataTags: 'enabled' } });
+  expect(problems.map(describeProblem)).toEqual([expect.stringMatching(/instanceMetadataTags.*ackord\/owner/)]);
+});

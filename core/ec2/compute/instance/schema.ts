@@ -119,6 +119,10 @@ export function canonicalInstance(spec: InstanceSpec, report: Report): InstanceS
   if (!spec.imageID && !spec.launchTemplate) {
     report.error(['spec', 'imageID'], 'is required unless launchTemplate is set');
   }
+  if (spec.metadataOptions?.instanceMetadataTags === 'enabled') {
+    const message = 'is refused by AWS beside a tag key with a slash, such as ackord/owner';
+    report.warn(['spec', 'metadataOptions', 'instanceMetadataTags'], message, 'read tags with DescribeTags instead');
+  }
   // ACK writes the groups' names beside their ids at launch, and leaves them there when the ids change.
   const hasIds = Boolean(spec.securityGroupIDs ?? spec.securityGroupRefs);
   if (hasIds && spec.securityGroups) {
