@@ -1,3 +1,4 @@
+import { readDirectives } from '../../core/directives.ts';
 import { displayName } from '../../core/identity.ts';
 import type { Block, Step } from '../../core/plan/plan.ts';
 import { resolveReferences } from '../../core/references.ts';
@@ -12,6 +13,7 @@ export function handoverBlock(pass: Pass, { releases }: Step): Block | undefined
   if (!releases) return undefined;
   const taker = [...pass.store.values()]
     .filter((other) => other.metadata.uid !== pass.object.metadata.uid && !isDeleting(other))
+    .filter((other) => !readDirectives(pass.kind, other.metadata.annotations).directives.readOnly)
     .find((other) => namesId(pass, other, releases));
   if (!taker) return undefined;
   const message = `Keeping ${releases} until ${displayName(nameOf(taker))} has taken it over. See its conditions.`;

@@ -148,6 +148,15 @@ test('an ACL that is deleted keeps protecting a resource until the ACL that list
   expect(aws.writes().map(({ operation }) => operation)).not.toContain('DisassociateWebACL');
 });
 
+test('a delete does not wait for a takeover by an object that only reads', async () => {
+  const { apply, converge, gone, delete: remove } = wafAccount();
+  const [old] = await converge(protecting('old', 'shop'));
+  const annotations = { 'services.k8s.aws/read-only': 'true' };
+  apply({ ...protecting('reader', 'shop'), metadata: { name: 'reader', annotations } });
+  remove(old);
+  await gone(old);
+});
+
 test.each(['GetLoggingConfiguration', 'GetWebACLForResource'])(
   'a denied %s is reported, and holds back no rule',
   async (on) => {
