@@ -4,7 +4,7 @@ import * as s from './schema/schema.ts';
 import { show, sortedBy } from './values.ts';
 
 /** AWS allows 50, and two are ours. */
-const MAX_TAGS = 48;
+export const MAX_TAGS = 48;
 
 export const tagsField = s.set(
   s.object({ key: s.needed(s.string({ minLength: 1, maxLength: 128 })), value: s.string({ maxLength: 256 }) }),

@@ -46,12 +46,3 @@ export interface Environment {
   mayWrite?(): boolean;
   observer?: Observer;
 }
-
-/** One account and set of credentials for every object. */
-export function singleTenancy(own: Scope): Tenancy {
-  return {
-    place: (_kind, _object, { region = own.region }) => ({ scope: { ...own, region } }),
-    deletionPolicy: () => undefined,
-    defaultTags: () => ({}),
-  };
-}

@@ -5,7 +5,6 @@ import { gatewayPool } from '../../controller/aws/gateways.ts';
 import { isRead } from '../../controller/aws/rate-limits.ts';
 import type { Call, Scope, Transport } from '../../controller/aws/transport.ts';
 import { Engine } from '../../controller/engine/engine.ts';
-import { singleTenancy } from '../../controller/engine/environment.ts';
 import { DEFAULT_SETTINGS } from '../../controller/engine/settings.ts';
 import { KubeError, type KubeApi } from '../../controller/kube/api.ts';
 import type { KubeObject } from '../sandbox/kube.ts';
@@ -13,6 +12,7 @@ import { AwsError, ConnectionDropped } from '../sandbox/proxy/errors.ts';
 import { until } from '../sandbox/wait.ts';
 import type { Cluster } from './clusters.ts';
 import type { IoClock } from './io-clock.ts';
+import { singleTenancy } from '../simulation/single-tenancy.ts';
 
 export const SETTINGS = {
   ...DEFAULT_SETTINGS,

@@ -4,11 +4,11 @@ import { expect, onTestFinished } from 'vitest';
 import { gatewayPool } from '../../controller/aws/gateways.ts';
 import { wafAdapters } from '../../controller/aws/wafv2/adapters.ts';
 import { Engine } from '../../controller/engine/engine.ts';
-import { singleTenancy } from '../../controller/engine/environment.ts';
 import { DEFAULT_SETTINGS } from '../../controller/engine/settings.ts';
 import { condition, holds, type KubeObject } from '../sandbox/kube.ts';
 import { createMemoryAws } from '../sandbox/proxy/memory/memory.ts';
 import { MemoryKube } from './memory-kube.ts';
+import { singleTenancy } from './single-tenancy.ts';
 import { VirtualClock } from './virtual-clock.ts';
 
 export const MINUTE = 60_000;

@@ -5,13 +5,13 @@ import { adapters } from '../../controller/aws/adapters.ts';
 import { gatewayPool } from '../../controller/aws/gateways.ts';
 import type { Call } from '../../controller/aws/transport.ts';
 import { Engine } from '../../controller/engine/engine.ts';
-import { singleTenancy } from '../../controller/engine/environment.ts';
 import { DEFAULT_SETTINGS } from '../../controller/engine/settings.ts';
 import { KubeError, type KubeApi } from '../../controller/kube/api.ts';
 import { createMemoryAws } from '../sandbox/proxy/memory/memory.ts';
 import { kindOf, manifestOf, NAMES, type Design } from './designs.ts';
 import { diceFor, type Dice } from './dice.ts';
 import { MemoryKube, type KubeCall } from './memory-kube.ts';
+import { singleTenancy } from './single-tenancy.ts';
 import { Truth, type Aws } from './truth.ts';
 import { VirtualClock } from './virtual-clock.ts';
 
