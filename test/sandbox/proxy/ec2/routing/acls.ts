@@ -12,11 +12,14 @@ const everything = (RuleNumber: number, RuleAction: string) =>
   [false, true].map((Egress) => ({ RuleNumber, RuleAction, Egress, Protocol: '-1', CidrBlock: '0.0.0.0/0' }));
 
 async function load(context: Context) {
-  const [{ NetworkAcls = [] }, { Subnets = [] }] = await Promise.all([
+  const [{ NetworkAcls = [] }, { Subnets = [] }, { Vpcs = [] }] = await Promise.all([
     context.moto('DescribeNetworkAcls'),
     context.moto('DescribeSubnets'),
+    context.moto('DescribeVpcs'),
   ]);
-  return NetworkAcls.map((acl) => {
+  // AWS deletes a VPC's default ACL with it, and moto does not.
+  const remains = ({ IsDefault, VpcId }) => !IsDefault || Vpcs.some((vpc) => vpc.VpcId === VpcId);
+  return NetworkAcls.filter(remains).map((acl) => {
     const { NetworkAclId, IsDefault, VpcId } = acl;
     const initial = [...(IsDefault ? everything(100, 'allow') : []), ...everything(32767, 'deny')];
     const Associations = Subnets.filter((subnet) => subnet.VpcId === VpcId)
