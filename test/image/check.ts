@@ -1,7 +1,7 @@
 // Builds the Dockerfile on stand-in bases, and runs the sidecar's command and the controller from the image.
 import assert from 'node:assert/strict';
 import { chmodSync, readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { isolatedEnvironment } from '../sandbox/cli.ts';
 import { launchOf, outputOf, renderChart, REQUIRED_VALUES } from '../sandbox/installs.ts';
 import { parseManifests, type KubeObject } from '../sandbox/kube.ts';
@@ -62,17 +62,13 @@ async function checkController(container: string, { kube, ec2, namespace, enviro
   const installed = await renderChart({ ...REQUIRED_VALUES, region: 'us-east-1' }, namespace);
   await kube.apply(installed);
   const { server, cert, token } = await kube.serviceAccount('ackord');
-  work.write('account/ca.crt', cert);
-  work.write('account/namespace', namespace);
-  const account = dirname(work.write('account/token', token));
+  for (const [name, text] of Object.entries({ 'ca.crt': cert, namespace, token }))
+    work.write(`pod-run/secrets/kubernetes.io/serviceaccount/${name}`, text);
   const { args, env } = launchOf(installed);
   const { hostname: KUBERNETES_SERVICE_HOST, port: KUBERNETES_SERVICE_PORT } = new URL(server);
   const { KUBECONFIG: _, ...aws } = environment();
   const variables = Object.entries<string>({ ...aws, ...env, KUBERNETES_SERVICE_HOST, KUBERNETES_SERVICE_PORT });
-  const options = [
-    `--volume=${account}:/var/run/secrets/kubernetes.io/serviceaccount:ro`,
-    ...variables.map(([name, value]) => `--env=${name}=${value}`),
-  ];
+  const options = [`--volume=${work.path}/pod-run:/run`, ...variables.map(([name, value]) => `--env=${name}=${value}`)];
   const loopback = ['--metrics-addr=127.0.0.1:0', '--healthz-addr=127.0.0.1:0'];
   const command = [...storage, ...RUN, ...options, container, 'ackord', ...args, ...loopback];
   const controller = startProgram('buildah', command, { env: isolatedEnvironment() });
@@ -92,7 +88,9 @@ try {
   await checkSidecar(container);
   const sandbox = await startSandbox();
   await checkController(container, sandbox).finally(() => sandbox.close());
-  assert.equal(await outputOf('find', [await buildah('mount', container), '-xdev', '-uid', '999']), '');
+  const root = await buildah('mount', container);
+  // The sidecar's /tmp is a volume, under which buildah makes each working directory for the user.
+  assert.equal(await outputOf('find', [root, '-uid', '999', '-not', '-path', `${root}/tmp/repository*`]), '');
   console.log('Neither wrote to the root file system');
 } finally {
   work.remove();
