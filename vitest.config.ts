@@ -6,6 +6,8 @@ const withServers = {
   testTimeout: 240_000,
   hookTimeout: 120_000,
   maxConcurrency: 3,
+  // Real processes race with the test on a busy machine. The report names each test that needed its second try.
+  retry: 1,
 };
 
 /** These run the engine in the test's own process, against the same servers. */

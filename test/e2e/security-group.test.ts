@@ -123,7 +123,9 @@ test("drift is repaired, but the Load Balancer Controller's rule stays and shows
 
   const expected = ['in tcp 443 10.0.0.0/8', `in tcp 8080 10.0.0.0/16 (${marker})`];
   await eventually(async () => expect(await rulesOf(ec2, status.id)).toEqual(expected));
-  expect((await kube.synced(WEB)).status.keptRules).toEqual([expect.stringContaining(marker)]);
+  await eventually(async () =>
+    expect((await kube.synced(WEB)).status.keptRules).toEqual([expect.stringContaining(marker)]),
+  );
   expect(await writesOverSweeps(sandbox)).toEqual([]);
 });
 

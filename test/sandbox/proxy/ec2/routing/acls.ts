@@ -22,7 +22,9 @@ async function load(context: Context) {
   return NetworkAcls.filter(remains).map((acl) => {
     const { NetworkAclId, IsDefault, VpcId } = acl;
     const initial = [...(IsDefault ? everything(100, 'allow') : []), ...everything(32767, 'deny')];
+    // moto orders subnets by a zone that it picks at random, and a replay needs the same order each time.
     const Associations = Subnets.filter((subnet) => subnet.VpcId === VpcId)
+      .sort((a, b) => String(a.CidrBlock).localeCompare(b.CidrBlock))
       .map(({ SubnetId }) => ({
         SubnetId,
         NetworkAclId: IsDefault ? NetworkAclId : undefined,
