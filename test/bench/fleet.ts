@@ -1,9 +1,10 @@
 import type { Flags } from '../sandbox/cli.ts';
+import { kubeRequest } from '../sandbox/kube-client.ts';
 import { holds } from '../sandbox/kube.ts';
 import { startSandbox, type Sandbox } from '../sandbox/sandbox.ts';
 import { until } from '../sandbox/wait.ts';
 import { groupOf, indexes, nameOf, rulesOf } from './groups.ts';
-import { idle, inParallel } from './measure.ts';
+import { inParallel } from './measure.ts';
 
 const REGIONS = ['us-east-1', 'us-west-2', 'eu-west-1', 'eu-central-1', 'ap-south-1'];
 export const PATIENT = { timeoutMs: 1_800_000, intervalMs: 1000 };
@@ -14,16 +15,24 @@ export function startAsShipped(sandbox: Sandbox, flags: Flags = {}) {
   return sandbox.startController({ ...defaults, ...flags }, { access: sandbox.kube.access });
 }
 
-export async function allSynced({ kube }: Sandbox, intervalMs = 1000): Promise<void> {
+export async function allSynced({ kube }: Sandbox): Promise<void> {
   const isDone = async () => (await kube.list('SecurityGroup')).every((group) => holds(group, 'ACK.ResourceSynced'));
-  await until('every group to be synced', isDone, { ...PATIENT, intervalMs });
+  await until('every group to be synced', isDone, PATIENT);
+}
+
+async function storeConverged({ kube, namespace }: Sandbox, manifest: any, finalizers: string[], status: object) {
+  const path = `/apis/${manifest.apiVersion}/namespaces/${namespace}/securitygroups`;
+  const body = { ...manifest, metadata: { ...manifest.metadata, finalizers } };
+  const { metadata, ...stored } = await kubeRequest(kube.access, `${path}?fieldManager=test`, { method: 'POST', body });
+  const withStatus = { ...stored, metadata, status };
+  await kubeRequest(kube.access, `${path}/${metadata.name}/status`, { method: 'PUT', body: withStatus });
 }
 
 export type Fleet = Awaited<ReturnType<typeof convergedFleet>>;
 
 /**
- * Converged groups and no running controller. They are put into AWS directly and found by their owner tags, since
- * creating them at AWS's rate would take most of the benchmark's time.
+ * Converged groups and no running controller. Creating them at AWS's rate would take most of the benchmark's time, so
+ * they are put into AWS directly, and all but each region's first get a copy of the status that the controller gave that.
  */
 export async function convergedFleet(count: number, regionCount = 1) {
   const sandbox = await startSandbox();
@@ -41,14 +50,12 @@ export async function convergedFleet(count: number, regionCount = 1) {
     ToPort: port,
     IpRanges: [{ CidrIp: cidr }],
   });
-  const apply = (index: number, extra = 0) => {
+  const manifestOf = (index: number, extra = 0) => {
     const { vpcID, region } = placeOf(index);
     const group = groupOf(index, { vpcRef: undefined, vpcID }, extra);
-    return kube.apply({
-      ...group,
-      metadata: { ...group.metadata, annotations: { 'services.k8s.aws/region': region } },
-    });
+    return { ...group, metadata: { ...group.metadata, annotations: { 'services.k8s.aws/region': region } } };
   };
+  const apply = (index: number, extra = 0) => kube.apply(manifestOf(index, extra));
 
   const ids: string[] = [];
   await inParallel(indexes(count), async (index) => {
@@ -70,12 +77,17 @@ export async function convergedFleet(count: number, regionCount = 1) {
     });
     await aws.call('AuthorizeSecurityGroupIngress', { GroupId, IpPermissions: rulesOf(index).map(permission) });
     ids[index] = GroupId;
-    await apply(index);
   });
+  await inParallel(indexes(regionCount), apply);
   const controller = await startAsShipped(sandbox);
-  await idle(controller);
-  await allSynced(sandbox, 15_000);
+  await allSynced(sandbox);
   await controller.stop();
+  const models = await kube.list('SecurityGroup');
+  await inParallel(indexes(count).slice(regionCount), (index) => {
+    const { metadata, status } = models[index % regionCount]!;
+    const own = JSON.parse(JSON.stringify(status).replaceAll(status.id, ids[index]!));
+    return storeConverged(sandbox, manifestOf(index), metadata.finalizers, own);
+  });
 
   return {
     sandbox,
