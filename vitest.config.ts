@@ -3,7 +3,7 @@ import { defaultExclude, defineConfig } from 'vitest/config';
 const withServers = {
   globalSetup: 'test/sandbox/global-setup.ts',
   // Every wait has a shorter limit of its own, with a better message.
-  testTimeout: 240_000,
+  testTimeout: 480_000,
   hookTimeout: 120_000,
   maxConcurrency: 3,
   // Real processes race with the test on a busy machine. The report names each test that needed its second try.

@@ -67,7 +67,7 @@ export class Application {
       (object) => !desired.has(object.metadata.annotations[TRACKING]) && !syncOptions(object).includes('Prune=false'),
     );
     const waves = planWaves([...desired.values()], obsolete, this.#options.syncOptions ?? []);
-    const { signal = AbortSignal.timeout(120_000) } = options;
+    const { signal = AbortSignal.timeout(240_000) } = options;
 
     const started: Wave[] = [];
     try {

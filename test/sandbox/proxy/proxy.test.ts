@@ -1,13 +1,13 @@
 import { GetServiceQuotaCommand, ServiceQuotas } from '@aws-sdk/client-service-quotas';
 import { WAFDuplicateItemException } from '@aws-sdk/client-wafv2';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { awsClients, createAccount, startMoto } from '../moto.ts';
+import { awsClients, newAccount, startMoto } from '../moto.ts';
 import { startProxy } from './proxy.ts';
 
 let moto, account;
 beforeAll(async () => {
   moto = await startMoto();
-  account = await createAccount(moto.url);
+  account = newAccount();
 });
 afterAll(() => moto.stop());
 
