@@ -20,7 +20,8 @@ export async function terraformFor({ ec2, scratch, environment }: Sandbox, count
   useTools({
     name: 'terraform',
     packages: ['terraform=1.15.5', 'terraform-provider-aws=6.46.0'],
-    programs: ['terraform'],
+    // A Terraform from elsewhere has no provider beside it, so this name makes sure that ours is installed.
+    programs: ['terraform', 'terraform-provider-aws'],
   });
   const { Vpc } = await ec2.createVpc({ CidrBlock: '10.0.0.0/16' });
   const groups = indexes(count).map((index) => groupBlock(index, Vpc!.VpcId!));
