@@ -28,6 +28,9 @@ export class Queue {
   readonly #again = new Map<string, Priority>();
   readonly #timers = new Map<string, AbortController>();
 
+  /** When urgent work last came in. */
+  lastUrgentAt = -Infinity;
+
   constructor(options: QueueOptions) {
     this.#options = options;
     options.signal.addEventListener('abort', () => this.#timers.forEach((timer) => timer.abort()));
@@ -43,6 +46,7 @@ export class Queue {
   }
 
   add(key: string, priority: Priority): void {
+    if (priority === 'urgent') this.lastUrgentAt = this.#options.clock.now();
     this.#timers.get(key)?.abort();
     this.#timers.delete(key);
     if (this.#running.has(key)) {

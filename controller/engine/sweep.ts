@@ -51,7 +51,7 @@ export class Sweeper {
   }
 
   async #sweep(shelf: Shelf): Promise<void> {
-    const { clock, signal } = this.#runtime;
+    const { clock, settings, signal } = this.#runtime;
     const listings = new Map<Gateway, Promise<Listed>>();
     const listed = (aws: Gateway): Promise<Listed> => {
       if (!listings.has(aws)) listings.set(aws, this.#list(shelf, aws));
@@ -62,6 +62,8 @@ export class Sweeper {
       const objects = names.slice(start, start + CHUNK).flatMap((name) => shelf.store.get(name) ?? []);
       await Promise.all(objects.map((object) => this.#check(shelf, object, listed)));
       await clock.sleep(0);
+      // An edit that has just come in gets the processor to itself for a moment.
+      await clock.sleep(this.#queue.lastUrgentAt + settings.retryBaseMs / 2 - clock.now(), signal);
     }
   }
 

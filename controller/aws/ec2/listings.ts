@@ -4,7 +4,8 @@ import { listing } from './describe.ts';
 
 export const vpcs = listing('DescribeVpcs', (page) => page.Vpcs, 1000);
 export const subnets = listing('DescribeSubnets', (page) => page.Subnets, 1000);
-export const groups = listing('DescribeSecurityGroups', (page) => page.SecurityGroups, 1000);
+/** Small pages, because nothing else runs while one is parsed, and a thousand groups would take seconds. */
+export const groups = listing('DescribeSecurityGroups', (page) => page.SecurityGroups, 125);
 export const routeTables = listing('DescribeRouteTables', (page) => page.RouteTables, 100);
 export const prefixLists = listing('DescribeManagedPrefixLists', (page) => page.PrefixLists, 100);
 export const natGateways = listing('DescribeNatGateways', (page) => page.NatGateways, 1000);
