@@ -31,8 +31,8 @@ serviceAccount:
 
 replicas: 2
 resources:
-  requests: {cpu: 50m, memory: 128Mi}
-  limits: {memory: 256Mi}
+  requests: {cpu: 50m, memory: 160Mi}
+  limits: {memory: 384Mi}
 podAnnotations: {}
 priorityClassName: ''
 nodeSelector: {}

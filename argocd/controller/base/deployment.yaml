@@ -39,8 +39,8 @@ spec:
               valueFrom:
                 fieldRef: {fieldPath: metadata.namespace}
           resources:
-            requests: {cpu: 50m, memory: 128Mi}
-            limits: {memory: 256Mi}
+            requests: {cpu: 50m, memory: 160Mi}
+            limits: {memory: 384Mi}
           ports:
             - {name: metrics, containerPort: 8080}
             - {name: probes, containerPort: 8081}
