@@ -2,6 +2,7 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import type { PrefixListFacts } from '../core/plan/context.ts';
 import { CODES, type Code } from '../plugin/preview/codes.ts';
 import type { PreviewFlags } from '../plugin/preview/command.ts';
+import { collect } from './collect.ts';
 
 const EXAMPLES = `
 Examples:
@@ -36,10 +37,6 @@ export function previewCommand(): Command {
       const { runPreview } = await import('../plugin/preview/command.ts');
       process.exitCode = await runPreview(directory, flags);
     });
-}
-
-function collect(item: string, items: string[] = []): string[] {
-  return [...items, item];
 }
 
 function parseCount(text: string): number {

@@ -1,5 +1,6 @@
 import { Command, Option } from 'commander';
 import type { RenderFlags } from '../plugin/command.ts';
+import { collect } from './collect.ts';
 
 const EXAMPLES = `
 Examples:
@@ -23,8 +24,4 @@ export function renderCommand(): Command {
       const { runRender } = await import('../plugin/command.ts');
       process.exitCode = await runRender(directory, flags);
     });
-}
-
-function collect(item: string, items: string[] | undefined): string[] {
-  return [...(items ?? []), item];
 }
