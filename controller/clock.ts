@@ -19,8 +19,3 @@ export const systemClock: Clock = {
 export function backoff(clock: Clock, failures: number, baseMs: number, capMs: number): number {
   return Math.min(capMs, baseMs * 2 ** failures) * (1 - clock.random() / 4);
 }
-
-/** RFC 3339 in whole seconds, as Kubernetes writes times. */
-export function timestamp(ms: number): string {
-  return new Date(ms).toISOString().replace(/\.\d+Z$/, 'Z');
-}

@@ -4,7 +4,7 @@ import { isBlock, type Block, type Change, type Plan, type Step } from '../../co
 import { phaseBlocks, planFromNothing } from '../../core/plan/planner.ts';
 import { readSpec } from '../../core/spec.ts';
 import { AwsError } from '../aws/errors.ts';
-import { timestamp } from '../clock.ts';
+import { timestamp } from '../../core/timestamp.ts';
 import { planFor } from '../engine/converge.ts';
 import { refusedCreate } from '../engine/create.ts';
 import { blockFor } from '../engine/failures.ts';

@@ -2,7 +2,7 @@ import type { Block } from '../../core/plan/plan.ts';
 import { SEVERITY_OF } from '../../core/reasons.ts';
 import type { Condition } from '../../core/status.ts';
 import { compact } from '../../core/values.ts';
-import { timestamp } from '../clock.ts';
+import { timestamp } from '../../core/timestamp.ts';
 import { conditionOf, SYNCED } from './objects.ts';
 import type { Pass } from './pass.ts';
 

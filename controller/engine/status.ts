@@ -5,7 +5,7 @@ import { SEVERITY_OF } from '../../core/reasons.ts';
 import { fromAws } from '../../core/schema/from-aws.ts';
 import type { Status } from '../../core/status.ts';
 import { compact, type Fields } from '../../core/values.ts';
-import { timestamp } from '../clock.ts';
+import { timestamp } from '../../core/timestamp.ts';
 import { conditionsFor } from './conditions.ts';
 import { idOf } from './objects.ts';
 import type { Pass, PlacedPass } from './pass.ts';

@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
-import { timestamp, type Clock } from '../clock.ts';
+import { timestamp } from '../../core/timestamp.ts';
+import type { Clock } from '../clock.ts';
 import { EVENTS, type KubeApi, type KubeObject } from './api.ts';
 
 const MAX_MESSAGE_LENGTH = 4000;

@@ -1,5 +1,6 @@
 import { asSet, isFields, type Fields } from '../values.ts';
 import type { Infer, ObjectSchema, Schema } from './schema.ts';
+import { timestamp } from '../timestamp.ts';
 
 /**
  * Takes from an SDK value what the schema describes. ACK's field names are the SDK's in another case, so they match
@@ -30,7 +31,7 @@ function convert(schema: Schema, value: unknown): unknown {
 }
 
 function convertScalar(value: unknown): unknown {
-  if (value instanceof Date) return value.toISOString().replace(/\.\d+Z$/, 'Z');
+  if (value instanceof Date) return timestamp(value);
   if (value instanceof Uint8Array) return Buffer.from(value).toString('base64');
   return typeof value === 'object' ? undefined : value;
 }

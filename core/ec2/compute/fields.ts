@@ -1,6 +1,7 @@
 import * as s from '../../schema/schema.ts';
 import { digest } from '../../values.ts';
 import { ec2Target } from '../fields.ts';
+import { timestamp } from '../../timestamp.ts';
 
 export const LAUNCH_TEMPLATE = ec2Target('LaunchTemplate', 'launchtemplates', 'id');
 export const CAPACITY_RESERVATION = ec2Target('CapacityReservation', 'capacityreservations', 'capacityReservationID');
@@ -32,7 +33,7 @@ export function timeField(traits?: s.Traits): s.StringSchema & s.Of<string> {
     normalize(text, path, report) {
       const time = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/i.test(text) ? Date.parse(text) : NaN;
       if (Number.isNaN(time)) return report.error(path, 'must be a date and time such as 2030-01-31T12:00:00Z');
-      return new Date(time).toISOString().replace(/\.\d+Z$/, 'Z');
+      return timestamp(time);
     },
   });
 }
