@@ -28,6 +28,8 @@ export interface Notes {
   /** The same, for writes made for an earlier generation. */
   earlierWritesUntil: number;
   deletion?: 'admitted' | 'accepted';
+  /** A status write got no answer. It may have been stored, so our copy cannot show that another is needless. */
+  isStatusInDoubt?: boolean;
 }
 
 export function notesFor(earlier: Notes | undefined, uid: string | undefined, epoch: string, now: number): Notes {
@@ -44,5 +46,6 @@ export function notesFor(earlier: Notes | undefined, uid: string | undefined, ep
     unconfirmedUntil: 0,
     earlierWritesUntil: Math.max(kept?.unconfirmedUntil ?? 0, kept?.earlierWritesUntil ?? 0),
     deletion: kept?.deletion,
+    isStatusInDoubt: kept?.isStatusInDoubt,
   };
 }

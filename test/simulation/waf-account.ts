@@ -7,7 +7,7 @@ import { Engine } from '../../controller/engine/engine.ts';
 import { DEFAULT_SETTINGS } from '../../controller/engine/settings.ts';
 import { condition, holds, type KubeObject } from '../sandbox/kube.ts';
 import { createMemoryAws } from '../sandbox/proxy/memory/memory.ts';
-import { MemoryKube } from './memory-kube.ts';
+import { MemoryKube, type Connection } from './memory-kube.ts';
 import { singleTenancy } from './single-tenancy.ts';
 import { VirtualClock } from './virtual-clock.ts';
 
@@ -17,7 +17,7 @@ const LATENCY_MS = 40;
 const pluralOf = ({ kind }: KubeObject) => `${kind.toLowerCase()}s`;
 
 /** The controller with its shipped settings, against WAF's real rate limits, on a virtual clock. */
-export function wafAccount(region = 'us-east-1', adapters = wafAdapters) {
+export function wafAccount(region = 'us-east-1', adapters = wafAdapters, connection?: Connection) {
   const clock = new VirtualClock();
   const aws = createMemoryAws({ clock, settings: { rateLimits: true } });
   const kube = new MemoryKube(clock);
@@ -35,7 +35,7 @@ export function wafAccount(region = 'us-east-1', adapters = wafAdapters) {
     void new Engine({
       settings: { ...DEFAULT_SETTINGS, cluster: { id: 'simulation', holder: 'holder' } },
       adapters,
-      kube: kube.connect(),
+      kube: kube.connect(connection),
       gateways: gatewayPool(connect, { clock, signal, rateShare: 0.5, retryBaseMs: DEFAULT_SETTINGS.retryBaseMs }),
       tenancy: singleTenancy({ account: '123456789012', region, partition: 'aws' }),
       clock,
@@ -66,13 +66,9 @@ export function wafAccount(region = 'us-east-1', adapters = wafAdapters) {
     restart,
     find,
     apply,
-    /** The test's own client, with the SDK's method names. It takes nothing from the rate limits. */
+    /** The test's own client, with the SDK's method names. */
     wafv2: new Proxy({} as any, {
-      get: (_, method: string) => (input) => {
-        aws.settings.rateLimits = false;
-        const sent = aws.sendDirect('wafv2', method[0].toUpperCase() + method.slice(1), input);
-        return sent.finally(() => (aws.settings.rateLimits = true));
-      },
+      get: (_, method: string) => (input) => aws.sendDirect('wafv2', method[0].toUpperCase() + method.slice(1), input),
     }),
     converge: (...objects: KubeObject[]) => {
       apply(...objects);

@@ -48,14 +48,14 @@ export function createCloud(upstream: Upstream, { clock = realClock, seed = 1, .
     }
   }
 
-  async function attempt(call: Call, effects: ReturnType<Faults['strike']>, perform: Perform) {
+  async function attempt(call: Call, effects: ReturnType<Faults['strike']> & { metered?: boolean }, perform: Perform) {
     if (effects.delay) await clock.sleep(effects.delay);
     if (effects.hang) await effects.released;
     if (effects.hang || effects.drop) {
       call.outcome = 'dropped';
       throw new ConnectionDropped();
     }
-    const overRate = settings.rateLimits && !takeToken(call, clock.now());
+    const overRate = effects.metered && !takeToken(call, clock.now());
     if (overRate || effects.error === 'throttle') {
       call.outcome = 'throttled';
       throw injectedError('throttle', call);
@@ -91,7 +91,7 @@ export function createCloud(upstream: Upstream, { clock = realClock, seed = 1, .
       calls.push(call);
       await runHooks('before', call);
     }
-    const effects = direct ? {} : faults.strike(call);
+    const effects = direct ? {} : { ...faults.strike(call), metered: settings.rateLimits };
     const result = await attempt(call, effects, perform ?? (({ stale }) => dispatch(request, direct, stale))).then(
       (output) => ({ output, error: undefined }),
       (error) => ({ output: undefined, error: noteFailure(call, error) }),

@@ -37,7 +37,7 @@ export function createMemoryAws(options: CloudOptions = {}, upstream?: Upstream)
     ...controls,
     /** For the program under test. Resolves and rejects as an SDK client's `send` does. */
     send: sender(false),
-    /** For the test itself: never recorded, faulted or stale. */
+    /** For the test itself: never recorded, faulted, throttled or stale. */
     sendDirect: sender(true),
   };
 }
