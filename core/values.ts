@@ -36,8 +36,25 @@ export function stableJson(value: unknown): string {
   return JSON.stringify(value ?? null, sortKeys);
 }
 
+/** Whether both give the same `stableJson`. It walks lists and fields itself, to pass over the parts that they share. */
 export function sameValue(a: unknown, b: unknown): boolean {
-  return a === b || stableJson(a) === stableJson(b);
+  if (a === b) return true;
+  if (Array.isArray(a) && Array.isArray(b))
+    return a.length === b.length && a.every((item, index) => sameValue(item, b[index]));
+  return isPlain(a) && isPlain(b) ? sameFields(a, b) : stableJson(a) === stableJson(b);
+}
+
+function isPlain(value: unknown): value is Fields {
+  return isFields(value) && Object.getPrototypeOf(value) === Object.prototype;
+}
+
+function sameFields(a: Fields, b: Fields): boolean {
+  const namesIn = (fields: Fields): string[] => Object.keys(fields).filter((name) => fields[name] !== undefined);
+  const names = namesIn(a);
+  return (
+    names.length === namesIn(b).length &&
+    names.every((name) => Object.hasOwn(b, name) && b[name] !== undefined && sameValue(a[name], b[name]))
+  );
 }
 
 /** Sorted, with repeats dropped. */
