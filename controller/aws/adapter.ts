@@ -35,8 +35,8 @@ export interface Adapter<Spec extends TaggedSpec = TaggedSpec, Raw = unknown> {
   idOf(raw: Raw): string;
   /** Undefined when AWS does not list it. */
   get(aws: Gateway, locator: Locator): Promise<Raw | undefined>;
-  /** Every resource of the kind in the region, from a few paged reads. */
-  list(aws: Gateway): Promise<Raw[]>;
+  /** Every resource of the kind in the region, from a few paged reads. `betweenPages` is awaited where they are large. */
+  list(aws: Gateway, betweenPages?: () => Promise<void>): Promise<Raw[]>;
   /** At least those that bear the owner tag. The caller checks the tag, and whether any other one collides. */
   search(aws: Gateway, owner: string, spec: Spec | undefined): Promise<Raw[]>;
   /** Those that may collide with the spec. Asked only after AWS has refused a create as a duplicate. */

@@ -25,11 +25,9 @@ export class Queue {
   readonly #lanes = new Map<string, Lane>();
   readonly #waiting = new Map<string, Lane>();
   readonly #running = new Map<string, Promise<void>>();
+  readonly #runningUrgently = new Set<Promise<void>>();
   readonly #again = new Map<string, Priority>();
   readonly #timers = new Map<string, AbortController>();
-
-  /** When urgent work last came in. */
-  lastUrgentAt = -Infinity;
 
   constructor(options: QueueOptions) {
     this.#options = options;
@@ -45,8 +43,12 @@ export class Queue {
     return this.#running.has(key) || this.#waiting.has(key) || this.#timers.has(key);
   }
 
+  /** Resolves once the urgent passes that are running now have ended. Undefined if there is none. */
+  urgentWork(): Promise<unknown> | undefined {
+    return this.#runningUrgently.size > 0 ? Promise.all(this.#runningUrgently) : undefined;
+  }
+
   add(key: string, priority: Priority): void {
-    if (priority === 'urgent') this.lastUrgentAt = this.#options.clock.now();
     this.#timers.get(key)?.abort();
     this.#timers.delete(key);
     if (this.#running.has(key)) {
@@ -87,14 +89,15 @@ export class Queue {
     while (!signal.aborted && lane.running < concurrency) {
       const [key] = lane.urgent.size > 0 || lane.running >= routineLimit ? lane.urgent : lane.routine;
       if (key === undefined) return;
-      lane.urgent.delete(key);
+      const isUrgent = lane.urgent.delete(key);
       lane.routine.delete(key);
       this.#waiting.delete(key);
       lane.running += 1;
-      this.#running.set(
-        key,
-        Promise.resolve().then(() => this.#run(key, lane)),
-      );
+      const running: Promise<void> = Promise.resolve()
+        .then(() => this.#run(key, lane))
+        .finally(() => this.#runningUrgently.delete(running));
+      this.#running.set(key, running);
+      if (isUrgent) this.#runningUrgently.add(running);
     }
   }
 

@@ -6,6 +6,7 @@ import type { Gateway } from '../aws/gateway.ts';
 import type { KubeObject } from '../kube/api.ts';
 import type { Shelf } from './catalog.ts';
 import { ledgerFor } from './converge.ts';
+import { givingWay } from './give-way.ts';
 import { readRequest } from './locate.ts';
 import { hasFinalizer } from './object-writes.ts';
 import { idOf, isSynced, keyOf, nameOf } from './objects.ts';
@@ -20,6 +21,8 @@ import { statusFor } from './status.ts';
 const CHUNK = 150;
 /** One failed read is no reason to mark a whole fleet as unsynced. */
 const FAILURES_TOLERATED = 1;
+/** The part of its interval that a sweep may spend waiting for edits. */
+const SHARE_GIVEN_TO_EDITS = 0.1;
 
 type Listed = Map<string, unknown> | undefined;
 
@@ -52,27 +55,26 @@ export class Sweeper {
 
   async #sweep(shelf: Shelf): Promise<void> {
     const { clock, settings, signal } = this.#runtime;
+    const giveWay = givingWay(this.#queue, clock, SHARE_GIVEN_TO_EDITS * settings.sweepIntervalMs);
     const listings = new Map<Gateway, Promise<Listed>>();
     const listed = (aws: Gateway): Promise<Listed> => {
-      if (!listings.has(aws)) listings.set(aws, this.#list(shelf, aws));
+      if (!listings.has(aws)) listings.set(aws, this.#list(shelf, aws, giveWay).finally(giveWay));
       return listings.get(aws) as Promise<Listed>;
     };
     const names = Array.from(shelf.store.values(), nameOf);
     for (let start = 0; start < names.length && !signal.aborted; start += CHUNK) {
       const objects = names.slice(start, start + CHUNK).flatMap((name) => shelf.store.get(name) ?? []);
       await Promise.all(objects.map((object) => this.#check(shelf, object, listed)));
-      await clock.sleep(0);
-      // An edit that has just come in gets the processor to itself for a moment.
-      await clock.sleep(this.#queue.lastUrgentAt + settings.retryBaseMs / 2 - clock.now(), signal);
+      await giveWay();
     }
   }
 
-  async #list(shelf: Shelf, aws: Gateway): Promise<Listed> {
+  async #list(shelf: Shelf, aws: Gateway, betweenPages: () => Promise<void>): Promise<Listed> {
     const { adapter } = shelf;
     const failures = this.#failures.get(shelf) ?? new Map<Gateway, number>();
     this.#failures.set(shelf, failures);
     try {
-      const raws = await adapter.list(aws);
+      const raws = await adapter.list(aws, betweenPages);
       failures.delete(aws);
       return new Map(raws.map((raw) => [adapter.idOf(raw), raw]));
     } catch (error) {

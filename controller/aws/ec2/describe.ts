@@ -22,7 +22,7 @@ const NAME_FILTERS_IN_SINGULAR = new Set(['DescribeNatGateways', 'DescribeFlowLo
 export interface Listing<Item> {
   operation: string;
   /** Every page, for the given input. */
-  all(aws: Gateway, input?: object): Promise<Item[]>;
+  all(aws: Gateway, input?: object, betweenPages?: () => Promise<void>): Promise<Item[]>;
 }
 
 /** `pageSize` is the call's largest `MaxResults`; undefined for one that does not page. */
@@ -33,7 +33,7 @@ export function listing<Operation extends Ec2Operation, Item>(
 ): Listing<Item> {
   return {
     operation,
-    async all(aws, { Filters, ...rest }: { Filters?: Filter[] } = {}) {
+    async all(aws, { Filters, ...rest }: { Filters?: Filter[] } = {}, betweenPages) {
       const input = { ...rest, [NAME_FILTERS_IN_SINGULAR.has(operation) ? 'Filter' : 'Filters']: Filters };
       const items: Item[] = [];
       let NextToken: string | undefined;
@@ -42,6 +42,7 @@ export function listing<Operation extends Ec2Operation, Item>(
         const page = await aws.read<Ec2Output<Operation> & { NextToken?: string }>(call);
         for (const item of itemsOf(page) ?? []) items.push(item);
         NextToken = page.NextToken || undefined;
+        if (NextToken) await betweenPages?.();
       } while (NextToken);
       return items;
     },
@@ -103,7 +104,7 @@ export function described<Item extends { Tags?: Tag[] }>({
   return {
     idOf: (item) => idOf(item) ?? '',
     get: async (aws, { id }) => (await byId(aws, id))[0],
-    list: (aws) => source.all(aws),
+    list: (aws, betweenPages) => source.all(aws, {}, betweenPages),
     search: lookup(source, filtersOnTags ? `tag:${OWNER_TAG}` : undefined, ownerOf),
   };
 }
