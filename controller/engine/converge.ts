@@ -33,7 +33,7 @@ export function ledgerFor({ kind, memory, context }: Pass, desired: TaggedSpec, 
   const wanted = ledgerOf(kind, desired);
   // A stand-in must not be remembered as the value that a field was created with.
   const known = context.unresolved.size > 0 ? { ...wanted, createdWith: memory.ledger?.createdWith } : wanted;
-  return hasConverged ? known : ledgerBetween(memory.ledger ?? {}, known);
+  return hasConverged ? known : ledgerBetween(kind, memory.ledger ?? {}, known);
 }
 
 /** Plans and performs until a fresh read leaves nothing to send. */

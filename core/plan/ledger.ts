@@ -25,10 +25,12 @@ export function ledgerOf<Spec extends TaggedSpec>(kind: Kind<Spec>, spec: Spec):
 }
 
 /** The ledger of a resource on its way to a spec, which may hold parts of both. */
-export function ledgerBetween(earlier: Ledger, later: Ledger): Ledger {
+export function ledgerBetween({ fixed }: Pick<Kind, 'fixed'>, earlier: Ledger, later: Ledger): Ledger {
+  // No call sets a fixed field. If a refused one were remembered, its revert would be refused as a removal.
+  const settable = later.fields?.filter((field) => !fixed.some((one) => `${field}.`.startsWith(`${one}.`)));
   return compact({
     tags: merged(earlier.tags, later.tags),
-    fields: merged(earlier.fields, later.fields),
+    fields: merged(earlier.fields, settable),
     attachments: merged(earlier.attachments, later.attachments),
     createdWith: later.createdWith && { ...later.createdWith, ...earlier.createdWith },
   });

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import type { Kind } from '../../kind.ts';
 import { planContext } from '../../plan/context.ts';
+import { ledgerBetween, ledgerOf } from '../../plan/ledger.ts';
 import { planCreate, planUpdate } from '../../plan/planner.ts';
 import { describeProblem } from '../../problems.ts';
 import { readSpec } from '../../spec.ts';
@@ -198,4 +199,22 @@ describe('a restart', () => {
 test('tags in instance metadata are warned of, since AWS refuses them beside the owner tag', () => {
   const { problems } = readSpec(instance, { ...web, metadataOptions: { instanceMetadataTags: 'enabled' } });
   expect(problems.map(describeProblem)).toEqual([expect.stringMatching(/instanceMetadataTags.*ackord\/owner/)]);
+});
+
+describe("an instance's profile", () => {
+  const ledgerWith = (name) => ledgerOf(instance, specOf(instance, { ...web, iamInstanceProfile: { name } }));
+  const withoutProfile = (raw, ledger) =>
+    planUpdate(instance, specOf(instance, web), instance.observe(raw), planContext({ ledger })).blocks;
+
+  test('cannot leave the spec while the instance has it', () => {
+    expect(withoutProfile(rawWeb, ledgerWith('web'))).toMatchObject([
+      { reason: 'FixedFieldChanged', message: expect.stringContaining('spec.iamInstanceProfile') },
+    ]);
+    expect(withoutProfile({ ...rawWeb, IamInstanceProfile: undefined }, ledgerWith('web'))).toEqual([]);
+  });
+
+  test("is left alone if it is another's, also after a refused edit is reverted", () => {
+    expect(withoutProfile(rawWeb, {})).toEqual([]);
+    expect(withoutProfile(rawWeb, ledgerBetween(instance, {}, ledgerWith('other')))).toEqual([]);
+  });
 });

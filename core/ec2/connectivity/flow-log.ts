@@ -140,6 +140,9 @@ export const flowLog = ec2Kind<FlowLogSpec, FlowLog>({
   resets: {
     logFormat: DEFAULT_FORMAT,
     destinationOptions: { fileFormat: 'plain-text', hiveCompatiblePartitions: false, perHourPartition: false },
+    'destinationOptions.fileFormat': 'plain-text',
+    'destinationOptions.hiveCompatiblePartitions': false,
+    'destinationOptions.perHourPartition': false,
   },
   fixed: [
     'resourceID',

@@ -67,6 +67,10 @@ export const instance = ec2Kind<InstanceSpec, RawInstance>({
     instanceInitiatedShutdownBehavior: 'stop',
     monitoring: { enabled: false },
     maintenanceOptions: { autoRecovery: 'default' },
+    // These are fixed, so their removal is refused. It must not look as if the instance had lost its role.
+    iamInstanceProfile: { arn: null },
+    'enclaveOptions.enabled': false,
+    'hibernationOptions.configured': false,
   },
   fixed: FIXED,
   createOnly: CREATE_ONLY,

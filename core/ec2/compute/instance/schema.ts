@@ -19,7 +19,7 @@ export interface InstanceSpec extends TaggedSpec, Fields {
   securityGroupIDs?: string[];
   securityGroups?: string[];
   networkInterfaces?: Fields[];
-  iamInstanceProfile?: { arn?: string; name?: string };
+  iamInstanceProfile?: { arn?: string | null; name?: string };
   sourceDestCheckEnabled?: boolean;
   disableAPIStop?: boolean;
   disableAPITermination?: boolean;
