@@ -4,6 +4,8 @@ import { kinds } from '../../core/kinds.ts';
 import { kindNamed } from './clusters.ts';
 import { gapsIn } from './coverage.ts';
 import { fixtures } from './fixtures.ts';
+import { covers, nestedGapsIn } from './nested-fields.ts';
+import { leavesOf } from './variants.ts';
 
 test('every kind has one fixture', () => {
   expect(fixtures.map(({ kind }) => kind).sort()).toEqual(kinds.map(({ name }) => name).sort());
@@ -16,8 +18,14 @@ describe.for(fixtures)('the fixture of $kind', (fixture) => {
     expect(gapsIn(kind, fixture)).toEqual([]);
   });
 
+  test('plans a call or a refusal for every move of a nested field, or says why not', () => {
+    expect(nestedGapsIn(kind, fixture)).toEqual([]);
+  });
+
   test('excuses only fields that exist', () => {
-    expect(Object.keys(fixture.uncovered ?? {}).filter((name) => !kind.spec.fields[name.split('.')[0]])).toEqual([]);
+    const fields = leavesOf(kind.spec).map(({ path }) => path.join('.'));
+    const excuses = Object.keys(fixture.uncovered ?? {});
+    expect(excuses.filter((excuse) => !fields.some((field) => covers(excuse, field)))).toEqual([]);
   });
 
   test('expects something of AWS at every step', () => {
@@ -35,4 +43,14 @@ test('a move that no story makes is a gap', () => {
     edits: [{ set: { maxEntries: 2, entries: [{ cidr: '192.0.2.0/24' }] }, aws: {} }],
   };
   expect(gapsIn(managedPrefixList, { stories: [story] })).toEqual(['name: change', 'entries: change, remove']);
+});
+
+test('a nested field that the planner overlooks is a gap', () => {
+  const spec = { name: 'a', addressFamily: 'IPv4', maxEntries: 1, entries: [{ cidr: '192.0.2.0/24' }] };
+  const bare = (list) => ({ ...list, entries: list.entries.map(({ cidr }) => ({ cidr })) });
+  const update = (wanted, live, context) =>
+    managedPrefixList.update!(bare(wanted), { ...live, spec: bare(live.spec) }, context);
+  expect(nestedGapsIn({ ...managedPrefixList, update }, { stories: [{ name: 'list', spec, aws: {} }] })).toEqual([
+    'entries.description: add, change, remove',
+  ]);
 });

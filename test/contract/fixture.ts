@@ -60,12 +60,14 @@ export interface Fixture {
   stories: Story[];
   /** A merge patch to the first story's spec, where two such resources could not otherwise exist side by side. */
   stranger?: KubeObject;
+  /** Merge patches to the first story's spec, in which nested fields are valid that no story has room for. */
+  otherForms?: KubeObject[];
   /** Deletes the resource by hand. Without it, the suite sends the kind's own deletion steps. */
   destroy?(aws: Aws, resource: Resource): Promise<unknown>;
   /**
    * Why stories leave out a top-level spec field, or one of its moves. A field is covered when edits add, change and
    * remove it, or when it is refused. A required field needs only a change, a boolean needs no change, and a reference
-   * and the field that it fills count as one.
+   * and the field that it fills count as one. A dotted name excuses nested fields from `nestedGapsIn`.
    */
   uncovered?: Record<string, string>;
   /** Calls of a create whose input an offline plan must spell in another way, and why. Only their order is compared. */
