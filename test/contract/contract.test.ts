@@ -1,12 +1,19 @@
 import { afterAll, describe, inject, test } from 'vitest';
 import { FAULTS } from './controller.ts';
 import { survives } from './faults.ts';
+import type { Fixture, Story } from './fixture.ts';
 import { fixtures } from './fixtures.ts';
 import { liveStory } from './lifecycle.ts';
 import { adopts, keepsTags, leavesStrangerAlone, survivesDeletionInAws, survivesImport } from './ownership.ts';
 import { World } from './world.ts';
 
 const { kube, motoUrl } = inject('servers');
+const isExhaustive = process.env.ALL_FAULTS !== undefined;
+
+/** All of them take too long for every commit. */
+function faultedStories({ stories }: Fixture): Story[] {
+  return isExhaustive ? stories : stories.slice(0, 1).map((story) => ({ ...story, edits: story.edits?.slice(0, 1) }));
+}
 
 /** Declares tests that take turns in one world. After a failure the next gets a new one, free of what was left. */
 function testsIn(open: () => Promise<World>) {
@@ -46,6 +53,11 @@ for (const fixture of fixtures) {
     it('leaves a stranger of its kind alone', leavesStrangerAlone);
     it('is adopted with no write but tags', adopts);
     it('is imported and applied with no write but tags', survivesImport);
-    for (const fault of FAULTS) it(`survives a ${fault} at every write`, (world) => survives(world, fault));
+    for (const story of faultedStories(fixture)) {
+      for (const fault of FAULTS) {
+        it(`survives a ${fault} at every write of: ${story.name}`, (world) =>
+          survives(world, fault, story, { strikesEvents: isExhaustive }));
+      }
+    }
   });
 }

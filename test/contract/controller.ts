@@ -24,12 +24,14 @@ export const SETTINGS = {
 export const FAULTS = ['crash', 'lost reply', 'refusal'] as const;
 export type Fault = (typeof FAULTS)[number];
 
+export const RECORD_EVENT = 'record an Event';
+
 export interface Ports {
   clock: IoClock;
   cluster: Cluster;
   scope: Scope;
   transport: Transport;
-  /** Told of each write to AWS or to an object, and says what befalls it. */
+  /** Told of each write to AWS or to Kubernetes, and says what befalls it. */
   onWrite(write: Call | { service: 'kube'; operation: string }): Fault | undefined;
   onLog(line: string): void;
 }
@@ -79,8 +81,7 @@ export async function startController(adapters: readonly Adapter[], ports: Ports
     list: (...args) => call(() => api.list(...args)),
     read: (path) => call(() => api.read(path)),
     watch: (...args) => api.watch(...args),
-    // Only Events are created, and nothing waits for one or depends on it.
-    create: (...args) => call(() => api.create(...args)),
+    create: (...args) => call(() => api.create(...args), { service: 'kube', operation: RECORD_EVENT }),
     replace: (...args) => call(() => api.replace(...args), { service: 'kube', operation: 'write the status' }),
     patch(resource, address, patch: any) {
       const perform = async () => {

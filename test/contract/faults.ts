@@ -2,22 +2,26 @@ import { expect } from 'vitest';
 import { planContext } from '../../core/plan/context.ts';
 import { planCreate } from '../../core/plan/planner.ts';
 import { readSpec } from '../../core/spec.ts';
+import type { KubeObject } from '../sandbox/kube.ts';
 import { tagsOf } from './by-hand.ts';
-import type { Fault } from './controller.ts';
-import type { Story } from './fixture.ts';
+import { RECORD_EVENT, type Fault } from './controller.ts';
+import type { Edit, Resource, Story } from './fixture.ts';
 import { applyEdit, deleteForGood, during } from './lifecycle.ts';
 import { mergePatch } from './matching.ts';
 import type { World } from './world.ts';
 
-/** Repeats create, update and delete, with the fault at the first write of each, then the second, until none is left. */
-export async function survives(world: World, fault: Fault): Promise<void> {
-  const [story] = world.fixture.stories;
+/** Repeats a story, with the fault at the first write of each stage, then the second, until none is left. */
+export async function survives(world: World, fault: Fault, story: Story, { strikesEvents }): Promise<void> {
   let hasLaterWrites = true;
   for (let nth = 1; ; nth++) {
     const struck: string[] = [];
     const withFault = async <T>(stage: string, work: () => Promise<T>): Promise<T> => {
       let count = 0;
-      world.strike = (operation) => (++count === nth && struck.push(`${stage} (${operation})`) ? fault : undefined);
+      world.strike = (operation) => {
+        if ((operation === RECORD_EVENT && !strikesEvents) || ++count !== nth) return undefined;
+        struck.push(`${stage} (${operation})`);
+        return fault;
+      };
       try {
         return await during(`${stage}, with a ${fault} at write ${nth}`, work);
       } catch (error) {
@@ -30,9 +34,14 @@ export async function survives(world: World, fault: Fault): Promise<void> {
 
     const resource = await withFault('create', () => createExactlyOne(world, story));
     const struckInCreate = struck.length;
-    if (hasLaterWrites) await withFault('update', () => update(world, story, resource));
+    const edits = hasLaterWrites ? editsOf(story) : [];
+    let { spec } = story;
+    for (const [index, edit] of edits.entries()) {
+      spec = mergePatch(spec, edit.set);
+      await withFault(`edit ${index + 1}`, () => update(world, spec, edit, resource));
+    }
     await withFault('delete', () => deleteForGood(world, resource));
-    if (nth === 1) expect(struck).toHaveLength(3);
+    if (nth === 1) expect(struck).toHaveLength(edits.length + 2);
     if (struck.length === 0) return;
     hasLaterWrites = struck.length > struckInCreate;
   }
@@ -52,10 +61,12 @@ async function createExactlyOne(world: World, story: Story) {
   return resource;
 }
 
+function editsOf({ edits = [], aws }: Story): Edit[] {
+  return edits.length > 0 ? edits : [{ set: {}, aws }];
+}
+
 /** With a tag too, since that is all that some kinds can change. */
-async function update(world: World, story: Story, resource): Promise<void> {
-  const [edit = { set: {}, aws: story.aws }] = story.edits ?? [];
-  const spec = mergePatch(story.spec, edit.set);
+async function update(world: World, spec: KubeObject, edit: Edit, resource: Resource): Promise<void> {
   await applyEdit(world, { ...spec, tags: [...(spec.tags ?? []), { key: 'stage', value: 'live' }] }, edit, resource);
   expect(await tagsOf(world, resource)).toMatchObject({ stage: 'live' });
 }
