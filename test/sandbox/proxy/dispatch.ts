@@ -17,6 +17,8 @@ const writeQueue = () => ({ last: Promise.resolve() as Promise<unknown> });
 /** Runs a call through the modules' handlers in order, and then upstream. */
 export function createDispatcher({ modules, upstream, settings, clock, random }: Parts) {
   const states = new Map<string, Map<unknown, any>>();
+  const kinds = modules.flatMap((module) => module.kinds ?? []);
+  const chains = new Map<string, Handler[]>();
 
   function contextFor(request: Omit<Request, 'input'>, direct = true, stale?: Staleness): Context {
     const { account, region, service, operation } = request;
@@ -31,6 +33,7 @@ export function createDispatcher({ modules, upstream, settings, clock, random }:
       stale,
       settings,
       modules,
+      kinds,
       random,
       now: () => clock.now(),
       hex: (digits) => randomHex(random, digits),
@@ -43,11 +46,17 @@ export function createDispatcher({ modules, upstream, settings, clock, random }:
     return context;
   }
 
+  function handlersFor({ service, operation }: Context): Handler[] {
+    const key = `${service}:${operation}`;
+    if (!chains.has(key)) {
+      const own = modules.filter((module) => module.service === service);
+      chains.set(key, own.flatMap(({ around, operations }) => [around, operations?.[operation]]).filter(Boolean));
+    }
+    return chains.get(key);
+  }
+
   function run(input: any, context: Context) {
-    const handlers: Handler[] = modules
-      .filter(({ service }) => service === context.service)
-      .flatMap(({ around, operations }) => [around, operations?.[context.operation]])
-      .filter(Boolean);
+    const handlers = handlersFor(context);
     const step = (index: number) => async (value) =>
       index < handlers.length
         ? ((await handlers[index](value, context, step(index + 1))) ?? {})

@@ -31,6 +31,8 @@ export interface Context extends Place {
   stale?: Staleness;
   settings: Settings;
   modules: Module[];
+  /** Those of all modules. */
+  kinds: Kind[];
   now(): number;
   random(): number;
   hex(digits: number): string;

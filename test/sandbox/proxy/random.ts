@@ -9,8 +9,11 @@ export function seededRandom(seed: number) {
   };
 }
 
-export const randomHex = (random: () => number, digits: number) =>
-  Array.from({ length: digits }, () => Math.floor(random() * 16).toString(16)).join('');
+export function randomHex(random: () => number, digits: number) {
+  let hex = '';
+  while (hex.length < digits) hex += '0123456789abcdef'[Math.floor(random() * 16)];
+  return hex;
+}
 
 export const asUuid = (hex: string) => hex.replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
 

@@ -3,14 +3,14 @@ import { fail } from '../errors.ts';
 import { isRead, type Context, type Module } from '../model.ts';
 import { staleCopies } from '../spans.ts';
 import { filterMatcher, literalValues, tagReader } from './filters.ts';
-import { beginTransition, countPendingReads, finished, kindOfId, kindsOf, notFound, select } from './kinds.ts';
+import { beginTransition, countPendingReads, finished, kindOfId, notFound, select } from './kinds.ts';
 import type { Kind } from './kinds.ts';
 import { page } from './paging.ts';
 import { tagNewResource } from './tags.ts';
 import { idsIn } from './twins.ts';
 
 const describedKind = (context: Context) =>
-  kindsOf(context).find(({ describe }) => describe.operation === context.operation);
+  context.kinds.find(({ describe }) => describe.operation === context.operation);
 
 function matcherFor(kind: Kind, filters: any[]) {
   return filterMatcher(filters, (name) => {
@@ -75,7 +75,7 @@ function finishCreate(context: Context, kind: Kind, input: any, output: any) {
 async function snapshot(context: Context, input: any) {
   const items = new Map<string, any>();
   const named = idsIn(input);
-  for (const kind of kindsOf(context)) {
+  for (const kind of context.kinds) {
     const ids = kind.changedBy?.test(context.operation)
       ? undefined
       : named.filter((id) => kindOfId(context, id) === kind);
@@ -112,7 +112,7 @@ export const kindTreatment: Module = {
   async around(input, context, next) {
     refuseInvisible(context, input);
     const output = await (context.stale ? hidingChanges(context, input, () => next(input)) : next(input));
-    const kind = kindsOf(context).find(({ create }) => create?.operation === context.operation);
+    const kind = context.kinds.find(({ create }) => create?.operation === context.operation);
     return kind ? finishCreate(context, kind, input, output) : output;
   },
 };

@@ -49,9 +49,8 @@ const amendments = () => new Map<string, object>();
 const transitions = () => new PassingStates();
 
 export const prefixOf = (id: string) => id.slice(0, id.lastIndexOf('-'));
-export const kindsOf = (context: Context) => context.modules.flatMap(({ kinds }) => kinds ?? []);
 export const kindOfId = (context: Context, id: string) =>
-  kindsOf(context).find(({ idPrefix }) => idPrefix === prefixOf(id));
+  context.kinds.find(({ idPrefix }) => idPrefix === prefixOf(id));
 export const newId = (context: Context, kind: Kind) => `${kind.idPrefix}-0${context.hex(16)}`;
 
 export function notFound(kind: Kind, id: string): never {

@@ -1,7 +1,7 @@
 import { fail } from '../errors.ts';
 import type { Context, Module } from '../model.ts';
 import { filterMatcher, literalValues } from './filters.ts';
-import { existing, kindOfId, kindsOf, select, tagStore, type Kind } from './kinds.ts';
+import { existing, kindOfId, select, tagStore, type Kind } from './kinds.ts';
 import { page } from './paging.ts';
 
 // The proxy holds the tags of every declared kind, since moto drops or misreports those of several.
@@ -32,7 +32,7 @@ export function tagNewResource(context: Context, kind: Kind, id: string, { TagSp
 }
 
 function checkSpecifications(context: Context, specifications: any[]) {
-  const kind = kindsOf(context).find(({ create }) => create?.operation === context.operation);
+  const kind = context.kinds.find(({ create }) => create?.operation === context.operation);
   for (const { ResourceType, Tags = [] } of specifications) {
     if (kind && ResourceType !== kind.resourceType && context.operation !== 'RunInstances') {
       fail('InvalidParameterValue', `'${ResourceType}' is not a valid taggable resource type for this operation.`);
@@ -70,7 +70,7 @@ async function listTags(context: Context, filters: any[]) {
   const tagged = literalValues(filters, 'resource-id') ?? [...context.state(tagStore).keys()];
   const { Tags: inMoto = [] } = await context.moto('DescribeTags');
   const found = inMoto.filter(({ ResourceId }) => !kindOfId(context, ResourceId));
-  for (const kind of kindsOf(context).filter(({ resourceType }) => types?.includes(resourceType) ?? true)) {
+  for (const kind of context.kinds.filter(({ resourceType }) => types?.includes(resourceType) ?? true)) {
     const ids = tagged.filter((id) => kindOfId(context, id) === kind);
     for (const [ResourceId, item] of ids.length > 0 ? await select(context, kind, { ids }) : []) {
       found.push(
