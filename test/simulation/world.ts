@@ -29,7 +29,8 @@ export interface Version {
 }
 
 const SCOPE = { account: '123456789012', region: 'us-east-1', partition: 'aws' };
-const never = new Promise<never>(() => {});
+/** A new one each time, since a shared one would keep every world that has waited on it. */
+const never = () => new Promise<never>(() => {});
 
 /** The real engine between an AWS and an API server that live in memory, on a virtual clock. */
 export class World {
@@ -128,11 +129,11 @@ export class World {
   }
 
   async #overNetwork<T>(signal: AbortSignal, call: () => Promise<T>): Promise<T> {
-    if (signal.aborted) return never;
+    if (signal.aborted) return never();
     await this.clock.sleep(10 * this.dice.below(10));
     const [outcome] = await Promise.allSettled([call()]);
     await this.clock.sleep(10 * this.dice.below(10));
-    if (signal.aborted) return never;
+    if (signal.aborted) return never();
     if (outcome.status === 'rejected') throw outcome.reason;
     return outcome.value;
   }
