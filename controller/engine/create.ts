@@ -3,14 +3,14 @@ import type { TaggedSpec } from '../../core/kind.ts';
 import { ledgerOf } from '../../core/plan/ledger.ts';
 import type { Block, Step } from '../../core/plan/plan.ts';
 import { planCreate } from '../../core/plan/planner.ts';
-import { digest } from '../../core/values.ts';
+import { digest, sameValue } from '../../core/values.ts';
 import { UnsuccessfulItem, type AwsError } from '../aws/errors.ts';
 import { blockFor } from './failures.ts';
 import { intentOf, isOutcomeUnknown, type Intent } from './intent.ts';
 import { findRival, notListedYet, readById, type Absence, type Sighting } from './locate.ts';
 import { recordIntent, saveLedger, writeStatus } from './object-writes.ts';
-import type { PlacedPass } from './pass.ts';
-import { driftBlock, send } from './perform.ts';
+import { Superseded, type PlacedPass } from './pass.ts';
+import { assertStillWanted, driftBlock, send } from './perform.ts';
 import { statusWithId } from './status.ts';
 
 export const UNKNOWN_OUTCOME: Block = {
@@ -64,7 +64,11 @@ export async function create(pass: PlacedPass, desired: TaggedSpec, lostId: stri
   const creation = planCreate(kind, desired, context, intent.token);
   const beforeSend = async (): Promise<void> => {
     pass.memory.ledger = ledgerOf(kind, desired);
+    const known = intentOf(pass);
     await saveLedger(pass);
+    // That write may have fetched a newer copy, on which the next would succeed whatever had been done to it.
+    assertStillWanted(pass);
+    if (!sameValue(intentOf(pass), known)) throw new Superseded('another controller has begun a create');
     await recordIntent(pass, { ...intent, sentAt: pass.runtime.clock.now() });
   };
   const reply = await send(pass, creation.step, { key: intent.request, beforeSend });

@@ -30,6 +30,8 @@ export interface Notes {
   deletion?: 'admitted' | 'accepted';
   /** A status write got no answer. It may have been stored, so our copy cannot show that another is needless. */
   isStatusInDoubt?: boolean;
+  /** Kept until the Event is sent, since a status that was stored unbeknown is no news to the next pass. */
+  owesEvent?: boolean;
 }
 
 export function notesFor(earlier: Notes | undefined, uid: string | undefined, epoch: string, now: number): Notes {

@@ -115,10 +115,14 @@ function explain(pass: Pass, error: unknown): Outcome {
 
 /** The one place where a pass's result is written, with an Event when that is news. */
 async function settle(pass: Pass, block: Block | undefined): Promise<void> {
-  const before = conditionOf(pass.found, SYNCED);
-  await writeStatus(pass, statusFor(pass, block));
-  const { reason = '', message = 'AWS matches the spec.' } = conditionOf(pass.object, SYNCED) ?? {};
-  if (reason === before?.reason && (!block || message === before.message)) return;
+  const { notes, found } = pass;
+  const status = statusFor(pass, block);
+  const before = conditionOf(found, SYNCED);
+  const { reason = '', message = 'AWS matches the spec.' } = conditionOf({ ...found, status }, SYNCED) ?? {};
+  notes.owesEvent ||= reason !== before?.reason || (block !== undefined && message !== before.message);
+  await writeStatus(pass, status);
+  if (!notes.owesEvent) return;
+  notes.owesEvent = false;
   const isTrouble =
     conditionOf(pass.object, 'Stalled') !== undefined ||
     ['Throttled', 'AwsUnavailable', 'InternalError'].includes(reason);

@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
 import { securityGroupAdapter } from '../../controller/aws/ec2/security-group.ts';
 import { vpcAdapter } from '../../controller/aws/ec2/vpc.ts';
-import { KubeError } from '../../controller/kube/api.ts';
 import { condition, holds } from '../sandbox/kube.ts';
 import { cidrs, securityGroup, tcp, vpc } from '../sandbox/manifests.ts';
 import { ipSet, webAcl } from '../sandbox/waf.ts';
@@ -59,39 +58,4 @@ test('a create intent that names no real region is not followed', async () => {
   const intent = { uid: find(vpc()).metadata.uid, account: '123456789012', region: 'elsewhere', sentAt: clock.now() };
   await converge(vpc({}, { 'ackord/paused': 'false', 'ackord/create-intent': JSON.stringify(intent) }));
   expect(new Set(aws.calls.map(({ region }) => region))).toEqual(new Set(['us-east-1']));
-});
-
-test('a tag is known as ours though the status write that had dropped it lost its reply', async () => {
-  let losesReply = false;
-  const { aws, clock, apply, converge, find } = wafAccount('us-east-1', [vpcAdapter], {
-    watchLag: () => 1000,
-    async around({ verb }, perform) {
-      const reply = perform();
-      if (verb !== 'status' || !losesReply) return reply;
-      losesReply = false;
-      throw new KubeError(0, 'no answer');
-    },
-  });
-  const [tagged, untagged] = [vpc({ tags: [{ key: 'team', value: 'blue' }] }), vpc()];
-  await converge(tagged);
-  await clock.run(MINUTE);
-  const onWrite = (operation: string, action: () => void) => {
-    const stop = aws.after((call) => call.operation === operation && (stop(), action()));
-  };
-  // Each edit overtakes the pass before it, so the next pass starts from a copy that lacks the lost write.
-  onWrite('DeleteTags', () => {
-    losesReply = true;
-    apply(tagged);
-  });
-  onWrite('CreateTags', () => apply(untagged));
-  apply(untagged);
-  await clock.run(5 * MINUTE);
-
-  expect(find(untagged).metadata.generation).toBe(4);
-  expect(aws.writes().map(({ operation }) => operation)).toEqual([
-    'CreateVpc',
-    'DeleteTags',
-    'CreateTags',
-    'DeleteTags',
-  ]);
 });

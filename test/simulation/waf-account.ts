@@ -22,11 +22,16 @@ export function wafAccount(region = 'us-east-1', adapters = wafAdapters, connect
   const aws = createMemoryAws({ clock, settings: { rateLimits: true } });
   const kube = new MemoryKube(clock);
   const errors: string[] = [];
-  let running: AbortController | undefined;
+  let running = new AbortController();
 
   function restart(): void {
-    running?.abort();
-    const { signal } = (running = new AbortController());
+    running.abort();
+    running = new AbortController();
+    start(connection);
+  }
+
+  function start(link?: Connection): void {
+    const { signal } = running;
     setMaxListeners(0, signal);
     const connect = (scope) => async (call) => {
       await clock.sleep(LATENCY_MS);
@@ -35,7 +40,7 @@ export function wafAccount(region = 'us-east-1', adapters = wafAdapters, connect
     void new Engine({
       settings: { ...DEFAULT_SETTINGS, cluster: { id: 'simulation', holder: 'holder' } },
       adapters,
-      kube: kube.connect(connection),
+      kube: kube.connect(link),
       gateways: gatewayPool(connect, { clock, signal, rateShare: 0.5, retryBaseMs: DEFAULT_SETTINGS.retryBaseMs }),
       tenancy: singleTenancy({ account: '123456789012', region, partition: 'aws' }),
       clock,
@@ -46,7 +51,7 @@ export function wafAccount(region = 'us-east-1', adapters = wafAdapters, connect
 
   restart();
   onTestFinished(() => {
-    running?.abort();
+    running.abort();
     expect([...errors, ...aws.failures]).toEqual([]);
   });
 
@@ -64,6 +69,8 @@ export function wafAccount(region = 'us-east-1', adapters = wafAdapters, connect
     aws,
     kube,
     restart,
+    /** A second controller beside the first, with a sound connection. */
+    startAnother: () => start(),
     find,
     apply,
     /** The test's own client, with the SDK's method names. */
