@@ -1,20 +1,32 @@
 import type { Clock } from '../clock.ts';
 import type { Queue } from './queue.ts';
 
+export interface Patience {
+  /** A pass that takes longer is waiting for AWS, not for the processor. */
+  perPassMs: number;
+  /** So that a stream of edits cannot starve the work. */
+  inAllMs: number;
+}
+
 /**
  * Returns a function for background work to await between its steps. An edit takes several round trips, and each reply
- * would otherwise wait for a step to end. The waits add up to `budgetMs` at most, so that edits cannot starve the work.
+ * would otherwise wait for a step to end.
  */
-export function givingWay(queue: Queue, clock: Clock, budgetMs: number): () => Promise<void> {
+export function givingWay(queue: Queue, clock: Clock, { perPassMs, inAllMs }: Patience): () => Promise<void> {
   let spentMs = 0;
-  return async () => {
+  let shared: Promise<void> | undefined;
+
+  async function wait(): Promise<void> {
     // Lets in the watch events that arrived during the last step.
     await clock.sleep(0);
-    const urgentWork = queue.urgentWork();
-    if (!urgentWork || spentMs >= budgetMs) return;
-    const [since, timer] = [clock.now(), new AbortController()];
-    await Promise.race([urgentWork, clock.sleep(budgetMs - spentMs, timer.signal)]);
+    const since = clock.now();
+    const passes = queue.urgentPassesSince(since - perPassMs);
+    if (passes.length === 0 || spentMs >= inAllMs) return;
+    const timer = new AbortController();
+    await Promise.race([Promise.all(passes), clock.sleep(Math.min(perPassMs, inAllMs - spentMs), timer.signal)]);
     timer.abort();
     spentMs += clock.now() - since;
-  };
+  }
+
+  return () => (shared ??= wait().finally(() => (shared = undefined)));
 }

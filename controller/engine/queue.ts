@@ -25,7 +25,7 @@ export class Queue {
   readonly #lanes = new Map<string, Lane>();
   readonly #waiting = new Map<string, Lane>();
   readonly #running = new Map<string, Promise<void>>();
-  readonly #runningUrgently = new Set<Promise<void>>();
+  readonly #urgentStarts = new Map<Promise<void>, number>();
   readonly #again = new Map<string, Priority>();
   readonly #timers = new Map<string, AbortController>();
 
@@ -43,9 +43,9 @@ export class Queue {
     return this.#running.has(key) || this.#waiting.has(key) || this.#timers.has(key);
   }
 
-  /** Resolves once the urgent passes that are running now have ended. Undefined if there is none. */
-  urgentWork(): Promise<unknown> | undefined {
-    return this.#runningUrgently.size > 0 ? Promise.all(this.#runningUrgently) : undefined;
+  /** The urgent passes that are running and began after `time`. */
+  urgentPassesSince(time: number): Promise<void>[] {
+    return [...this.#urgentStarts].filter(([, startedAt]) => startedAt > time).map(([pass]) => pass);
   }
 
   add(key: string, priority: Priority): void {
@@ -95,9 +95,9 @@ export class Queue {
       lane.running += 1;
       const running: Promise<void> = Promise.resolve()
         .then(() => this.#run(key, lane))
-        .finally(() => this.#runningUrgently.delete(running));
+        .finally(() => this.#urgentStarts.delete(running));
       this.#running.set(key, running);
-      if (isUrgent) this.#runningUrgently.add(running);
+      if (isUrgent) this.#urgentStarts.set(running, this.#options.clock.now());
     }
   }
 

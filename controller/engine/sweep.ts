@@ -55,10 +55,13 @@ export class Sweeper {
 
   async #sweep(shelf: Shelf): Promise<void> {
     const { clock, settings, signal } = this.#runtime;
-    const giveWay = givingWay(this.#queue, clock, SHARE_GIVEN_TO_EDITS * settings.sweepIntervalMs);
+    const giveWay = givingWay(this.#queue, clock, {
+      perPassMs: settings.retryBaseMs,
+      inAllMs: SHARE_GIVEN_TO_EDITS * settings.sweepIntervalMs,
+    });
     const listings = new Map<Gateway, Promise<Listed>>();
     const listed = (aws: Gateway): Promise<Listed> => {
-      if (!listings.has(aws)) listings.set(aws, this.#list(shelf, aws, giveWay).finally(giveWay));
+      if (!listings.has(aws)) listings.set(aws, this.#list(shelf, aws, giveWay));
       return listings.get(aws) as Promise<Listed>;
     };
     const names = Array.from(shelf.store.values(), nameOf);
@@ -69,12 +72,13 @@ export class Sweeper {
     }
   }
 
-  async #list(shelf: Shelf, aws: Gateway, betweenPages: () => Promise<void>): Promise<Listed> {
+  async #list(shelf: Shelf, aws: Gateway, giveWay: () => Promise<void>): Promise<Listed> {
     const { adapter } = shelf;
     const failures = this.#failures.get(shelf) ?? new Map<Gateway, number>();
     this.#failures.set(shelf, failures);
     try {
-      const raws = await adapter.list(aws, betweenPages);
+      const raws = await adapter.list(aws, giveWay);
+      await giveWay();
       failures.delete(aws);
       return new Map(raws.map((raw) => [adapter.idOf(raw), raw]));
     } catch (error) {
