@@ -77,7 +77,7 @@ async function editsUnderLoad(fleet: Fleet): Promise<Figure[]> {
   }
   return Object.entries({ sweep: duringSweep, restart: duringRestart }).map(([moment, times]) => ({
     work: `One edit during a ${moment}`,
-    result: `synced in ${seconds(median(times))} beyond AWS's time (median of 5)`,
+    result: `synced in ${seconds(median(times))} beyond AWS's time (median of 5; slowest ${seconds(Math.max(...times))})`,
     target: 'at most 1 s',
     met: median(times) <= 1000,
   }));

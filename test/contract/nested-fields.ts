@@ -55,11 +55,11 @@ function movesActedOn(kind: Kind, { first, second, without }): string[] {
   return MOVES.filter((move) => moves[move]);
 }
 
-function gapAt(kind: Kind, bases: object[], leaf: Leaf): string | undefined {
+function gapAt(kind: Kind, bases: object[], leaf: Leaf, due: string[]): string | undefined {
   let missing: string[] | undefined;
   for (const specs of specsAround(kind, bases, leaf)) {
     const made = movesActedOn(kind, specs);
-    const left = MOVES.filter((move) => !made.includes(move));
+    const left = due.filter((move) => !made.includes(move));
     if (left.length === 0) return undefined;
     if (!missing || left.length < missing.length) missing = left;
   }
@@ -70,13 +70,17 @@ function gapAt(kind: Kind, bases: object[], leaf: Leaf): string | undefined {
  * Like `gapsIn`, for the fields inside other fields, which are too many for stories. It lists those with a move that is
  * planned as neither a call nor a refusal, and those for which no valid value was found.
  */
-export function nestedGapsIn(kind: Kind, fixture: Pick<Fixture, 'stories' | 'otherForms' | 'uncovered'>): string[] {
+export function nestedGapsIn(
+  kind: Kind,
+  fixture: Pick<Fixture, 'stories' | 'otherForms' | 'uncovered' | 'keptWhenRemoved'>,
+): string[] {
   const bases = specsIn(fixture);
   const excuses = Object.keys(fixture.uncovered ?? {}).filter((name) => name.includes('.'));
   return leavesOf(kind.spec).flatMap((leaf) => {
     const name = leaf.path.join('.');
     if (leaf.path.length === 1 || leaf.path[0] === 'tags' || excuses.some((one) => covers(one, name))) return [];
-    const gap = gapAt(kind, bases, leaf);
+    const isKept = fixture.keptWhenRemoved?.some((one) => covers(one, name));
+    const gap = gapAt(kind, bases, leaf, isKept ? ['add', 'change'] : MOVES);
     return gap ? `${name}: ${gap}` : [];
   });
 }
