@@ -3,7 +3,7 @@ import { test } from '../sandbox/fixture.ts';
 import { condition } from '../sandbox/kube.ts';
 import { ref, securityGroup, vpc } from '../sandbox/manifests.ts';
 import { awsClients, newAccount } from '../sandbox/moto.ts';
-import { tagsOf, vpcIds, writesDuring } from '../sandbox/observe.ts';
+import { tagsOf, vpcIds, writesDuring, writesOverSweeps } from '../sandbox/observe.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { until } from '../sandbox/wait.ts';
 
@@ -151,4 +151,34 @@ test('a reference crosses namespaces unless that is turned off', async ({ sandbo
   await watching(sandbox, [kube, apps]);
   const GroupIds = [(await apps.synced('SecurityGroup/web')).status.id];
   expect((await sandbox.ec2.describeSecurityGroups({ GroupIds })).SecurityGroups[0].VpcId).toBe(status.vpcID);
+});
+
+test('a resource moves to another namespace once its old object has let it go', async ({ sandbox }) => {
+  const [from, to] = [await tenant(sandbox, 'from'), await tenant(sandbox, 'to')];
+  await watching(sandbox, [from, to]);
+  const [{ status }] = await from.converge(vpc({}, { [`${ACK}/deletion-policy`]: 'retain' }));
+  const writes = await writesDuring(sandbox, async () => {
+    await to.apply(vpc({}, { 'ackord/moved-from': `${from.namespace}/main` }));
+    expect((await to.unready('VPC/main', 'OwnedByAnother')).message).toContain(`${from.namespace}/main`);
+    await from.delete('VPC/main');
+    expect((await to.synced('VPC/main')).status.vpcID).toBe(status.vpcID);
+  });
+  expect(writes).toEqual(['CreateTags']);
+  expect(await tagsOf(sandbox.ec2, status.vpcID)).toMatchObject({ 'ackord/owner': `sandbox/${to.namespace}/VPC/main` });
+});
+
+test('an object outside the label selector is left alone, and one that leaves it keeps its resource', async ({
+  sandbox,
+}) => {
+  const { kube, ec2 } = sandbox;
+  const labelled = (name, shard) => ({ ...vpc(), metadata: { name, labels: { shard } } });
+  await sandbox.startController({ 'watch-selectors': 'shard=blue' });
+  await kube.apply(labelled('theirs', 'green'));
+  const [{ status }] = await kube.converge(labelled('ours', 'blue'));
+  await kube.apply(labelled('ours', 'green'));
+  // Watch events keep their order, so the controller has seen both of the others by now.
+  const [{ status: later }] = await kube.converge(labelled('later', 'blue'));
+  expect(await writesOverSweeps(sandbox)).toEqual([]);
+  expect((await vpcIds(ec2)).sort()).toEqual([status.vpcID, later.vpcID].sort());
+  expect((await kube.get('VPC/theirs')).status).toBeUndefined();
 });
