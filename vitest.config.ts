@@ -1,6 +1,10 @@
 import { defaultExclude, defineConfig } from 'vitest/config';
 
+/** Test files share their workers, since loading the AWS SDK anew for each would take a tenth of the run. */
+const isolate = false;
+
 const withServers = {
+  isolate,
   globalSetup: 'test/sandbox/global-setup.ts',
   // Every wait has a shorter limit of its own, with a better message.
   testTimeout: 480_000,
@@ -20,6 +24,7 @@ export default defineConfig({
       {
         test: {
           name: 'unit',
+          isolate,
           exclude: [...defaultExclude, 'test/e2e/**', ...IN_PROCESS, 'test/compat/**'],
           globalSetup: 'test/sandbox/install.ts',
           testTimeout: 60_000,
