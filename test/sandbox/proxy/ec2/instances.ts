@@ -21,8 +21,10 @@ export const instanceKind: Kind = {
     'subnet-id': (instance) => instance.SubnetId,
     'vpc-id': (instance) => instance.VpcId,
   },
-  async load(context) {
-    const { Reservations = [] } = await context.moto('DescribeInstances');
+  async load(context, ids) {
+    const Filters = ids && [{ Name: 'instance-id', Values: ids }];
+    // Left to itself, moto stops at a hundred.
+    const { Reservations = [] } = await context.moto('DescribeInstances', { Filters, MaxResults: 1000 });
     return Reservations.flatMap(({ Instances }) => Instances);
   },
   pending: { State: { Code: 0, Name: 'pending' } },
