@@ -76,3 +76,21 @@ test('a controller that was cut off does not overwrite the create that another b
   await clock.run(5 * MINUTE);
   expect(aws.writes().map(({ operation }) => operation)).toEqual(['CreateVpc']);
 });
+
+test.for([
+  { mishap: 'the reply is lost', loseReply: true, restarts: false },
+  { mishap: 'the controller restarts', loseReply: false, restarts: true },
+])('a revert is not judged by a read from before the edit, when $mishap', async ({ loseReply, restarts }) => {
+  const { aws, clock, apply, converge, restart } = wafAccount('us-east-1', [vpcAdapter]);
+  const team = (value) => vpc({ tags: [{ key: 'team', value }] });
+  await converge(team('blue'));
+  await clock.run(MINUTE / 2);
+  aws.fault({ on: 'CreateTags', nth: 1, loseReply, stale: { ms: 3000 } });
+  apply(team('red'));
+  await clock.run(750);
+  if (restarts) restart();
+  await converge(team('blue'));
+  const { Vpcs } = await aws.sendDirect('ec2', 'DescribeVpcs');
+  expect(Vpcs[0].Tags).toContainEqual({ Key: 'team', Value: 'blue' });
+  expect(aws.writes().map(({ operation }) => operation)).toEqual(['CreateVpc', 'CreateTags', 'CreateTags']);
+});
