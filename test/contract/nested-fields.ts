@@ -26,14 +26,12 @@ function canonical(kind: Kind, written: object) {
 
 /** Two valid specs that differ in nothing but the leaf's value, and the same without the leaf if that is valid too. */
 function* specsAround(kind: Kind, bases: object[], { path, schema }: Leaf) {
-  for (const base of bases) {
-    for (const values of valuePairsFor(schema)) {
-      const [firsts, seconds, withouts] = [...values, undefined].map((one) => variantsOf(kind.spec, base, path, one));
-      for (const [index, written] of firsts!.entries()) {
-        const first = canonical(kind, written);
-        const second = first && canonical(kind, seconds![index]);
-        if (second) yield { first, second, without: canonical(kind, withouts![index] ?? base) };
-      }
+  for (const [base, values] of bases.flatMap((one) => valuePairsFor(schema).map((pair) => [one, pair] as const))) {
+    const [firsts, seconds, withouts] = [...values, undefined].map((one) => variantsOf(kind.spec, base, path, one));
+    for (const [index, written] of firsts!.entries()) {
+      const first = canonical(kind, written);
+      const second = first && canonical(kind, seconds![index]);
+      if (second) yield { first, second, without: canonical(kind, withouts![index] ?? base) };
     }
   }
 }
