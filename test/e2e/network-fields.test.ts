@@ -2,6 +2,7 @@ import { describe, expect } from 'vitest';
 import { test } from '../sandbox/fixture.ts';
 import { cidrs, groups, prefixList, securityGroup, subnet, tcp, vpc } from '../sandbox/manifests.ts';
 import { groupIds, operations, rulesOf, tagsOf, vpcIds, writesDuring, writesOverSweeps } from '../sandbox/observe.ts';
+import { subnetBlock } from '../sandbox/proxy/cidr.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 
 async function vpcInAws({ ec2 }: Sandbox, VpcId: string) {
@@ -123,8 +124,7 @@ describe('VPC', () => {
 describe('Subnet', () => {
   async function dualStackVpc({ kube }: Sandbox) {
     const [{ status }] = await kube.converge(vpc({ amazonProvidedIPv6CIDRBlock: true }));
-    const block = (index: number) =>
-      status.ipv6CIDRBlockAssociationSet[0].ipv6CIDRBlock.replace(/(00)?::\/56$/, `0${index}::/64`);
+    const block = (nth: number) => subnetBlock(status.ipv6CIDRBlockAssociationSet[0].ipv6CIDRBlock, nth);
     return { vpcID: status.vpcID, block };
   }
 

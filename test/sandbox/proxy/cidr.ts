@@ -18,3 +18,7 @@ export function contains(outer: string, inner: string) {
 }
 
 export const overlap = (a: string, b: string) => contains(a, b) || contains(b, a);
+
+/** The nth /64 of a /56 that moto chose at random, without the leading zeros that moto may have left in. */
+export const subnetBlock = (vpcBlock: string, nth: number) =>
+  parseCidr(vpcBlock.replace('00::/56', `0${nth}::/64`)).network;
