@@ -37,7 +37,6 @@ export async function startCluster({ watchCache = true, crds = true }: ClusterOp
       const access = {
         server: `https://127.0.0.1:${port}`,
         cert: pem('apiserver.crt'),
-        key: pem('apiserver.key'),
         token,
       };
       await kubeRequest(access, '/readyz');

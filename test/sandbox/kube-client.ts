@@ -4,9 +4,8 @@ import { text } from 'node:stream/consumers';
 /** How to reach an API server as one user. Plain data, so it can cross from the global set-up to a test. */
 export interface KubeAccess {
   server: string;
-  /** The server's self-signed certificate and its key, in PEM. */
+  /** The server's self-signed certificate, in PEM. */
   cert: string;
-  key: string;
   token: string;
 }
 
@@ -47,7 +46,9 @@ export function kubeRequest(access: KubeAccess, path: string, options: KubeReque
 }
 
 export function kubeconfigText({ server, cert, token }: KubeAccess, namespace = 'default'): string {
-  const cluster = { server, 'certificate-authority-data': Buffer.from(cert).toString('base64') };
+  const cluster = server.startsWith('http:')
+    ? { server, 'insecure-skip-tls-verify': true }
+    : { server, 'certificate-authority-data': Buffer.from(cert).toString('base64') };
   return JSON.stringify({
     apiVersion: 'v1',
     kind: 'Config',

@@ -1,8 +1,9 @@
 import { once } from 'node:events';
-import type { IncomingMessage, ServerResponse } from 'node:http';
-import { Agent, createServer, request } from 'node:https';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { Agent, request } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
+import { createSecureContext } from 'node:tls';
 import type { KubeAccess } from './kube-client.ts';
 
 export interface KubeCall {
@@ -37,7 +38,7 @@ export async function startKubeTap(upstream: KubeAccess) {
   const calls: KubeCall[] = [];
   const faults = new Set<KubeFault & { hits: number }>();
   const watches = new Map<ServerResponse, IncomingMessage>();
-  const agent = new Agent({ keepAlive: true, ca: upstream.cert });
+  const agent = new Agent({ keepAlive: true, secureContext: createSecureContext({ ca: upstream.cert }) });
 
   async function handle(incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> {
     const { method = 'GET', url: path = '/', headers } = incoming;
@@ -64,13 +65,14 @@ export async function startKubeTap(upstream: KubeAccess) {
     forwarded.on('error', () => outgoing.destroy()).end(call.body);
   }
 
-  const server = createServer({ cert: upstream.cert, key: upstream.key, keepAliveTimeout: 0 }, (incoming, outgoing) => {
+  // Plain HTTP, since a controller's thirty handshakes are a fifth of its start. Those that bypass the tap use TLS.
+  const server = createServer({ keepAliveTimeout: 0 }, (incoming, outgoing) => {
     handle(incoming, outgoing).catch(() => outgoing.destroy());
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
 
   return {
-    access: { ...upstream, server: `https://127.0.0.1:${(server.address() as AddressInfo).port}` },
+    access: { ...upstream, server: `http://127.0.0.1:${(server.address() as AddressInfo).port}` },
     calls,
     writes: () => calls.filter(({ method }) => method !== 'GET'),
     inject(fault: KubeFault) {
