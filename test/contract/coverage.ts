@@ -3,7 +3,7 @@ import { referenceIn } from '../../core/schema/schema.ts';
 import { sameValue } from '../../core/values.ts';
 import type { KubeObject } from '../sandbox/kube.ts';
 import type { Fixture, Story } from './fixture.ts';
-import { mergePatch } from './matching.ts';
+import { stagesOf } from './matching.ts';
 
 /** The field that a reference fills, or else the field itself. */
 export function fieldBehind(kind: Kind, name: string): string {
@@ -11,11 +11,10 @@ export function fieldBehind(kind: Kind, name: string): string {
   return (field && referenceIn(field)?.fills) ?? name;
 }
 
-function movesIn(kind: Kind, { spec, edits = [] }: Story, field: string): string[] {
+function movesIn(kind: Kind, story: Story, field: string): string[] {
   const spellings = (of: KubeObject) => Object.entries(of).filter(([name]) => fieldBehind(kind, name) === field);
-  return edits.flatMap(({ set }) => {
-    const before = spellings(spec);
-    const after = spellings((spec = mergePatch(spec, set)));
+  return stagesOf(story).flatMap((stage) => {
+    const [before, after] = [spellings(stage.before), spellings(stage.after)];
     if (sameValue(before, after)) return [];
     return before.length === 0 ? 'add' : after.length === 0 ? 'remove' : 'change';
   });

@@ -7,7 +7,7 @@ import { tagsOf } from './by-hand.ts';
 import { RECORD_EVENT, type Fault } from './controller.ts';
 import type { Edit, Resource, Story } from './fixture.ts';
 import { applyEdit, deleteForGood, during } from './lifecycle.ts';
-import { mergePatch } from './matching.ts';
+import { stagesOf } from './matching.ts';
 import type { World } from './world.ts';
 
 /** Repeats a story, with the fault at the first write of each stage, then the second, until none is left. */
@@ -34,11 +34,9 @@ export async function survives(world: World, fault: Fault, story: Story, { strik
 
     const resource = await withFault('create', () => createExactlyOne(world, story));
     const struckInCreate = struck.length;
-    const edits = hasLaterWrites ? editsOf(story) : [];
-    let { spec } = story;
-    for (const [index, edit] of edits.entries()) {
-      spec = mergePatch(spec, edit.set);
-      await withFault(`edit ${index + 1}`, () => update(world, spec, edit, resource));
+    const edits = hasLaterWrites ? stagesOf({ ...story, edits: editsOf(story) }) : [];
+    for (const [index, { edit, after }] of edits.entries()) {
+      await withFault(`edit ${index + 1}`, () => update(world, after, edit, resource));
     }
     await withFault('delete', () => deleteForGood(world, resource));
     if (nth === 1) expect(struck).toHaveLength(edits.length + 2);

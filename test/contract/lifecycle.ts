@@ -12,7 +12,7 @@ import { SETTINGS } from './controller.ts';
 import { fieldBehind } from './coverage.ts';
 import type { Edit, Resource, Story } from './fixture.ts';
 import { expectImportable } from './importing.ts';
-import { mapText, mergePatch } from './matching.ts';
+import { mapText, mergePatch, stagesOf } from './matching.ts';
 import { SUBJECT, type World } from './world.ts';
 
 /** WAF has no cheap way to see every change, so some show only in a sweep that reads everything. */
@@ -42,9 +42,7 @@ export async function liveStory(world: World, story: Story): Promise<void> {
       await expectRepair(world, story, resource);
     });
   }
-  let { spec } = story;
-  for (const [index, edit] of (story.edits ?? []).entries()) {
-    spec = mergePatch(spec, edit.set);
+  for (const [index, { edit, after: spec }] of stagesOf(story).entries()) {
     await during(`edit ${index + 1}`, async () => {
       await applyEdit(world, spec, edit, resource);
       await expectAtRest(world, spec, resource);

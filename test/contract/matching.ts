@@ -1,5 +1,6 @@
 import { inspect, isDeepStrictEqual } from 'node:util';
 import type { KubeObject } from '../sandbox/kube.ts';
+import type { Story } from './fixture.ts';
 
 const isPlain = (value: unknown): value is KubeObject => value?.constructor === Object;
 
@@ -11,6 +12,11 @@ export function mergePatch(target: any, patch: any): any {
     else merged[key] = mergePatch(merged[key], value);
   }
   return merged;
+}
+
+/** Each edit of a story, with the spec before and after it. */
+export function stagesOf({ spec, edits = [] }: Pick<Story, 'spec' | 'edits'>) {
+  return edits.map((edit) => ({ edit, before: spec, after: (spec = mergePatch(spec, edit.set)) }));
 }
 
 /** A copy with every text converted. */

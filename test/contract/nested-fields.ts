@@ -6,7 +6,7 @@ import { resolveReferences } from '../../core/references.ts';
 import { readSpec } from '../../core/spec.ts';
 import { sameValue } from '../../core/values.ts';
 import type { Fixture } from './fixture.ts';
-import { mapText, mergePatch } from './matching.ts';
+import { mapText, mergePatch, stagesOf } from './matching.ts';
 import { leavesOf, valuePairsFor, variantsOf, type Leaf } from './variants.ts';
 
 const MOVES = ['add', 'change', 'remove'];
@@ -14,7 +14,7 @@ const MOVES = ['add', 'change', 'remove'];
 function specsIn({ stories, otherForms = [] }: Pick<Fixture, 'stories' | 'otherForms'>): object[] {
   return [
     ...otherForms.map((patch) => mergePatch(stories[0]!.spec, patch)),
-    ...stories.flatMap(({ spec, edits = [] }) => [spec, ...edits.map(({ set }) => (spec = mergePatch(spec, set)))]),
+    ...stories.flatMap((story) => [story.spec, ...stagesOf(story).map(({ after }) => after)]),
   ];
 }
 

@@ -30,7 +30,7 @@ const TEXTS = [
 ];
 
 export interface Leaf {
-  /** Field names alone: a list stands for its first item. */
+  /** Field names alone: a list stands for any one of its items. */
   path: string[];
   schema: Schema;
 }
