@@ -3,7 +3,7 @@ import { fail } from '../errors.ts';
 import { isRead, type Context, type Module } from '../model.ts';
 import { staleCopies } from '../spans.ts';
 import { filterMatcher, literalValues, tagReader } from './filters.ts';
-import { beginTransition, countPendingReads, finished, kindOfId, notFound, select } from './kinds.ts';
+import { beginTransition, countPendingReads, createdKind, finished, kindOfId, notFound, select } from './kinds.ts';
 import type { Kind } from './kinds.ts';
 import { page } from './paging.ts';
 import { tagNewResource } from './tags.ts';
@@ -112,7 +112,7 @@ export const kindTreatment: Module = {
   async around(input, context, next) {
     refuseInvisible(context, input);
     const output = await (context.stale ? hidingChanges(context, input, () => next(input)) : next(input));
-    const kind = context.kinds.find(({ create }) => create?.operation === context.operation);
+    const kind = createdKind(context);
     return kind ? finishCreate(context, kind, input, output) : output;
   },
 };

@@ -51,6 +51,9 @@ const transitions = () => new PassingStates();
 export const prefixOf = (id: string) => id.slice(0, id.lastIndexOf('-'));
 export const kindOfId = (context: Context, id: string) =>
   context.kinds.find(({ idPrefix }) => idPrefix === prefixOf(id));
+/** The kind that this call creates, if any. */
+export const createdKind = (context: Context) =>
+  context.kinds.find(({ create }) => create?.operation === context.operation);
 export const newId = (context: Context, kind: Kind) => `${kind.idPrefix}-0${context.hex(16)}`;
 
 export function notFound(kind: Kind, id: string): never {

@@ -2,13 +2,13 @@ import { isDeepStrictEqual } from 'node:util';
 import { fail } from '../errors.ts';
 import type { Context, Module } from '../model.ts';
 import { shapesOf } from '../wire/shapes.ts';
-import { select } from './kinds.ts';
+import { createdKind, select } from './kinds.ts';
 
 const tokens = () => new Map<string, { input: any; output: any }>();
 
 /** The first reply again, with the resource as it is now: a token outlives what it made. */
 async function replay(context: Context, output: any) {
-  const kind = context.kinds.find(({ create }) => create?.operation === context.operation);
+  const kind = createdKind(context);
   const member = kind?.create.result;
   if (typeof member !== 'string') return output;
   const made = [output[member] ?? []].flat();

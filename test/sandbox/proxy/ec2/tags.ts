@@ -1,7 +1,7 @@
 import { fail } from '../errors.ts';
 import type { Context, Module } from '../model.ts';
 import { filterMatcher, literalValues } from './filters.ts';
-import { existing, kindOfId, select, tagStore, type Kind } from './kinds.ts';
+import { createdKind, existing, kindOfId, select, tagStore, type Kind } from './kinds.ts';
 import { page } from './paging.ts';
 
 // The proxy holds the tags of every declared kind, since moto drops or misreports those of several.
@@ -32,7 +32,7 @@ export function tagNewResource(context: Context, kind: Kind, id: string, { TagSp
 }
 
 function checkSpecifications(context: Context, specifications: any[]) {
-  const kind = context.kinds.find(({ create }) => create?.operation === context.operation);
+  const kind = createdKind(context);
   for (const { ResourceType, Tags = [] } of specifications) {
     if (kind && ResourceType !== kind.resourceType && context.operation !== 'RunInstances') {
       fail('InvalidParameterValue', `'${ResourceType}' is not a valid taggable resource type for this operation.`);
