@@ -1,7 +1,7 @@
 import { COMMANDS } from '../../controller/aws/sdk-transport.ts';
 import type { Transport } from '../../controller/aws/transport.ts';
 import { newAccount, REGION } from '../sandbox/moto.ts';
-import { createMemoryAws } from '../sandbox/proxy/memory/memory.ts';
+import { clientOver, createMemoryAws } from '../sandbox/proxy/memory/memory.ts';
 import { isRead, type Clock, type Upstream } from '../sandbox/proxy/model.ts';
 import { motoAt } from '../sandbox/proxy/wire/moto.ts';
 
@@ -44,14 +44,6 @@ export function openAccount(motoUrl: string, clock: Clock) {
       if (!COMMANDS[service][`${operation}Command`]) proxy.failures.push(new Error(`${operation} is not bundled`));
       return sender(service.replace('-', ''), operation, input);
     };
-  const client = (service: string): any =>
-    new Proxy(
-      {},
-      {
-        get: (_, method: string) => (input: object) =>
-          sendDirect(service, method[0].toUpperCase() + method.slice(1), input),
-      },
-    );
   return {
     scope,
     proxy: { ...proxy, context: (place = {}) => proxy.context({ ...scope, ...place }) },
@@ -60,7 +52,7 @@ export function openAccount(motoUrl: string, clock: Clock) {
     sendDirect,
     transport: transportOver(send),
     directTransport: transportOver(sendDirect),
-    ec2: client('ec2'),
-    wafv2: client('wafv2'),
+    ec2: clientOver(sendDirect, 'ec2'),
+    wafv2: clientOver(sendDirect, 'wafv2'),
   };
 }

@@ -6,7 +6,7 @@ import { wafAdapters } from '../../controller/aws/wafv2/adapters.ts';
 import { Engine } from '../../controller/engine/engine.ts';
 import { DEFAULT_SETTINGS } from '../../controller/engine/settings.ts';
 import { condition, holds, type KubeObject } from '../sandbox/kube.ts';
-import { createMemoryAws } from '../sandbox/proxy/memory/memory.ts';
+import { clientOver, createMemoryAws } from '../sandbox/proxy/memory/memory.ts';
 import { MemoryKube, type Connection } from './memory-kube.ts';
 import { singleTenancy } from './single-tenancy.ts';
 import { VirtualClock } from './virtual-clock.ts';
@@ -73,10 +73,8 @@ export function wafAccount(region = 'us-east-1', adapters = wafAdapters, connect
     startAnother: () => start(),
     find,
     apply,
-    /** The test's own client, with the SDK's method names. */
-    wafv2: new Proxy({} as any, {
-      get: (_, method: string) => (input) => aws.sendDirect('wafv2', method[0].toUpperCase() + method.slice(1), input),
-    }),
+    /** The test's own client. */
+    wafv2: clientOver(aws.sendDirect, 'wafv2'),
     converge: (...objects: KubeObject[]) => {
       apply(...objects);
       return until(objects, (object) => holds(object, 'ACK.ResourceSynced'));

@@ -41,3 +41,9 @@ export function createMemoryAws(options: CloudOptions = {}, upstream?: Upstream)
     sendDirect: sender(true),
   };
 }
+
+/** A client with the SDK's method names, such as `describeVpcs`, over a `send` or a `sendDirect`. */
+export function clientOver(send: (service: string, operation: string, input: object) => unknown, service: string): any {
+  const methodNamed = (name: string) => (input: object) => send(service, name[0].toUpperCase() + name.slice(1), input);
+  return new Proxy({}, { get: (_, name: string) => methodNamed(name) });
+}
