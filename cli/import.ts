@@ -1,5 +1,5 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
-import type { ImportFlags } from '../controller/import/command.ts';
+import type { ImportFlags } from '../aws/import/command.ts';
 
 const EXAMPLES = `
 Examples:
@@ -28,7 +28,7 @@ export function importCommand(): Command {
     .addHelpText('after', EXAMPLES)
     .action(async (flags: ImportFlags) => {
       const [{ runImport }, { formatProblem }, { writeYaml }] = await Promise.all([
-        import('../controller/import/command.ts'),
+        import('../aws/import/command.ts'),
         import('../plugin/problems.ts'),
         import('../plugin/yaml/write.ts'),
       ]);

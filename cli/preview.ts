@@ -1,7 +1,7 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import type { PrefixListFacts } from '../core/plan/context.ts';
-import { CODES, type Code } from '../plugin/preview/codes.ts';
-import type { PreviewFlags } from '../plugin/preview/command.ts';
+import { CODES, type Code } from '../preview/codes.ts';
+import type { PreviewFlags } from '../preview/command.ts';
 import { collect } from './collect.ts';
 
 const EXAMPLES = `
@@ -34,7 +34,7 @@ export function previewCommand(): Command {
     .option('--detailed-exitcode', 'exit 2 when there are changes')
     .addHelpText('after', EXAMPLES)
     .action(async (directory: string | undefined, flags: PreviewFlags) => {
-      const { runPreview } = await import('../plugin/preview/command.ts');
+      const { runPreview } = await import('../preview/command.ts');
       process.exitCode = await runPreview(directory, flags);
     });
 }

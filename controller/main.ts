@@ -1,10 +1,10 @@
 import { setMaxListeners } from 'node:events';
 import { setFlagsFromString } from 'node:v8';
-import { AwsError } from './aws/errors.ts';
-import { systemClock as clock } from './clock.ts';
+import { AwsError } from '../aws/errors.ts';
+import { systemClock as clock } from '../aws/clock.ts';
 import { dryRun } from './dry-run/dry-run.ts';
 import type { ControllerFlags } from './flags.ts';
-import { HttpKubeApi } from './kube/http-api.ts';
+import { HttpKubeApi } from '../kube/http-api.ts';
 import { startLogging } from './operations/log.ts';
 import { Service } from './operations/service.ts';
 

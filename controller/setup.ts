@@ -1,17 +1,17 @@
 import type { Logger } from 'pino';
 import { likelyMeant } from '../core/problems.ts';
-import type { Adapter } from './aws/adapter.ts';
-import { adapters } from './aws/adapters.ts';
-import { toAwsError } from './aws/errors.ts';
-import type { GatewayOptions } from './aws/gateway.ts';
-import { callerIdentity, gatewayPool, type Gateways } from './aws/gateways.ts';
-import { sdkTransport, type SdkOptions } from './aws/sdk-transport.ts';
-import type { Scope } from './aws/transport.ts';
-import type { Clock } from './clock.ts';
+import type { Adapter } from '../aws/adapter.ts';
+import { adapters } from '../aws/adapters.ts';
+import { toAwsError } from '../aws/errors.ts';
+import type { GatewayOptions } from '../aws/gateway.ts';
+import { callerIdentity, gatewayPool, type Gateways } from '../aws/gateways.ts';
+import { sdkTransport, type SdkOptions } from '../aws/sdk-transport.ts';
+import type { Scope } from '../aws/transport.ts';
+import type { Clock } from '../aws/clock.ts';
 import { DEFAULT_SETTINGS, type Settings } from './engine/settings.ts';
 import type { ControllerFlags } from './flags.ts';
-import { hasStatus, NAMESPACES, type KubeObject } from './kube/api.ts';
-import type { HttpKubeApi } from './kube/http-api.ts';
+import { hasStatus, NAMESPACES, type KubeObject } from '../kube/api.ts';
+import type { HttpKubeApi } from '../kube/http-api.ts';
 
 /** What a run of the controller and a dry run both start from. */
 export interface Setup {

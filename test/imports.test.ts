@@ -22,19 +22,24 @@ const edges = (from: RegExp, to: RegExp) =>
   graph.filter((edge) => from.test(edge.from) && to.test(edge.to)).map((edge) => `${edge.from} -> ${edge.to}`);
 
 test('core imports nothing but itself and libraries that do no I/O', () => {
-  const allowed = /^(core\/|node:(crypto|buffer)$|ipaddr\.js$|fastest-levenshtein$|js-yaml$)/;
+  const allowed = /^(core\/|node:(crypto|buffer)$|ipaddr\.js$|fastest-levenshtein$|js-yaml$|re2js$)/;
   expect(edges(/^core\//, /^core\//).length).toBeGreaterThan(100);
   expect(graph.filter(({ from, to }) => from.startsWith('core/') && !allowed.test(to))).toEqual([]);
 });
 
-test('the controller never imports the plugin', () => {
-  expect(edges(/^controller\//, /^plugin\//)).toEqual([]);
+test.each([
+  ['aws', ['core']],
+  ['kube', ['core']],
+  ['plugin', ['core']],
+  ['preview', ['aws', 'core', 'kube', 'plugin']],
+  ['controller', ['aws', 'core', 'kube']],
+])('%s imports only %j of the project', (folder, below) => {
+  const imported = graph
+    .filter(({ from, to }) => from.startsWith(`${folder}/`) && /^[a-z]+\/.*\.ts$/.test(to))
+    .map(({ to }) => to.split('/')[0]);
+  expect([...new Set(imported)].filter((top) => top !== folder).sort()).toEqual(below);
 });
 
-test('the plugin reaches the controller through one door, which only a live preview opens', () => {
-  const doors = graph.filter(
-    ({ from, to }) => from.startsWith('plugin/') && /^(controller\/|@aws-sdk|@kubernetes)/.test(to),
-  );
-  expect(new Set(doors.map(({ from }) => from.split('/')[1]))).toEqual(new Set(['preview']));
-  expect(new Set(doors.map(({ to }) => to)).size).toBe(1);
+test('a render loads no client of AWS or Kubernetes', () => {
+  expect(edges(/^plugin\//, /^(@aws-sdk|@kubernetes)/)).toEqual([]);
 });

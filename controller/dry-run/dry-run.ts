@@ -1,6 +1,6 @@
 import { groupOf } from '../../core/kind.ts';
 import { sortedBy } from '../../core/values.ts';
-import type { Adapter } from '../aws/adapter.ts';
+import type { Adapter } from '../../aws/adapter.ts';
 import { runtimeOf } from '../engine/engine.ts';
 import { keyOf } from '../engine/objects.ts';
 import { beginPass } from '../engine/pass.ts';

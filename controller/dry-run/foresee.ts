@@ -3,7 +3,7 @@ import type { Live } from '../../core/kind.ts';
 import { isBlock, type Block, type Change, type Plan, type Step } from '../../core/plan/plan.ts';
 import { phaseBlocks, planFromNothing } from '../../core/plan/planner.ts';
 import { readSpec } from '../../core/spec.ts';
-import { AwsError } from '../aws/errors.ts';
+import { AwsError } from '../../aws/errors.ts';
 import { timestamp } from '../../core/timestamp.ts';
 import { planFor } from '../engine/converge.ts';
 import { refusedCreate } from '../engine/create.ts';

@@ -1,8 +1,8 @@
 import { ANNOTATION } from '../../core/directives.ts';
 import type { ObjectName } from '../../core/identity.ts';
 import type { Kind } from '../../core/kind.ts';
-import type { Adapter } from '../aws/adapter.ts';
-import type { KubeObject } from '../kube/api.ts';
+import type { Adapter } from '../../aws/adapter.ts';
+import type { KubeObject } from '../../kube/api.ts';
 import { Store } from '../kube/store.ts';
 import type { Environment } from './environment.ts';
 import { idOf, isDeleting, keyOf, nameOf, nameOfKey, resourceOf } from './objects.ts';

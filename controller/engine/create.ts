@@ -4,7 +4,7 @@ import { ledgerOf } from '../../core/plan/ledger.ts';
 import type { Block, Step } from '../../core/plan/plan.ts';
 import { planCreate } from '../../core/plan/planner.ts';
 import { digest, sameValue } from '../../core/values.ts';
-import { UnsuccessfulItem, type AwsError } from '../aws/errors.ts';
+import { UnsuccessfulItem, type AwsError } from '../../aws/errors.ts';
 import { blockFor } from './failures.ts';
 import { intentOf, isOutcomeUnknown, type Intent } from './intent.ts';
 import { findRival, notListedYet, readById, type Absence, type Sighting } from './locate.ts';

@@ -1,6 +1,6 @@
 import { ANNOTATION } from '../../core/directives.ts';
 import type { Kind } from '../../core/kind.ts';
-import type { KubeObject } from '../kube/api.ts';
+import type { KubeObject } from '../../kube/api.ts';
 import { EventRecorder } from '../kube/events.ts';
 import { Catalog, type OnChange } from './catalog.ts';
 import type { Environment } from './environment.ts';

@@ -3,11 +3,11 @@ import type { DeletionPolicy, Directives } from '../../core/directives.ts';
 import type { Kind, Tags } from '../../core/kind.ts';
 import type { Block } from '../../core/plan/plan.ts';
 import type { Condition } from '../../core/status.ts';
-import type { Adapter } from '../aws/adapter.ts';
-import type { Gateways } from '../aws/gateways.ts';
-import type { Scope } from '../aws/transport.ts';
-import type { Clock } from '../clock.ts';
-import type { KubeApi, KubeObject } from '../kube/api.ts';
+import type { Adapter } from '../../aws/adapter.ts';
+import type { Gateways } from '../../aws/gateways.ts';
+import type { Scope } from '../../aws/transport.ts';
+import type { Clock } from '../../aws/clock.ts';
+import type { KubeApi, KubeObject } from '../../kube/api.ts';
 import type { Settings } from './settings.ts';
 
 export interface Placement {

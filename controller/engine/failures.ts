@@ -1,6 +1,6 @@
 import type { Block, Step } from '../../core/plan/plan.ts';
 import type { Reason } from '../../core/reasons.ts';
-import type { AwsError, Failure } from '../aws/errors.ts';
+import type { AwsError, Failure } from '../../aws/errors.ts';
 
 const MEANINGS: Record<Failure, [reason: Reason, remedy: string]> = {
   throttled: ['Throttled', 'It will be sent again. If this lasts, lower --aws-rate-share or find the other caller.'],

@@ -4,7 +4,7 @@ import type { Block, Step } from '../../core/plan/plan.ts';
 import { resolveReferences } from '../../core/references.ts';
 import { readSpec } from '../../core/spec.ts';
 import { valueAt } from '../../core/values.ts';
-import type { KubeObject } from '../kube/api.ts';
+import type { KubeObject } from '../../kube/api.ts';
 import { isDeleting, nameOf } from './objects.ts';
 import type { Pass } from './pass.ts';
 

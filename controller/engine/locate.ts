@@ -4,7 +4,7 @@ import type { Live } from '../../core/kind.ts';
 import type { Block } from '../../core/plan/plan.ts';
 import { withDefaults } from '../../core/plan/planner.ts';
 import { listed } from '../../core/values.ts';
-import { observe, type ReadRequest } from '../aws/adapter.ts';
+import { observe, type ReadRequest } from '../../aws/adapter.ts';
 import { timestamp } from '../../core/timestamp.ts';
 import { isCreateRecent, isOutcomeUnknown } from './intent.ts';
 import { conditionOf, idOf, isDeleting, SYNCED } from './objects.ts';

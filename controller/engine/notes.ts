@@ -1,4 +1,4 @@
-import type { AwsError } from '../aws/errors.ts';
+import type { AwsError } from '../../aws/errors.ts';
 
 export interface Refusal {
   error: AwsError;

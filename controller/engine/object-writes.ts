@@ -2,7 +2,7 @@ import { ANNOTATION } from '../../core/directives.ts';
 import { finalizerOf } from '../../core/kind.ts';
 import type { Status } from '../../core/status.ts';
 import { sameValue } from '../../core/values.ts';
-import { hasStatus, type KubeObject } from '../kube/api.ts';
+import { hasStatus, type KubeObject } from '../../kube/api.ts';
 import type { Intent } from './intent.ts';
 import { Superseded, type Pass } from './pass.ts';
 

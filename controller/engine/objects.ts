@@ -1,7 +1,7 @@
 import type { ObjectName } from '../../core/identity.ts';
 import { API_VERSION, groupOf, type Kind } from '../../core/kind.ts';
 import type { Condition } from '../../core/status.ts';
-import type { KubeObject, Resource } from '../kube/api.ts';
+import type { KubeObject, Resource } from '../../kube/api.ts';
 
 export const SYNCED = 'ACK.ResourceSynced';
 

@@ -2,7 +2,7 @@ import { ANNOTATION, observesOnly, readDirectives } from '../../core/directives.
 import { displayName, HOLDER_TAG, OWNER_TAG, ownerOf } from '../../core/identity.ts';
 import type { Live } from '../../core/kind.ts';
 import type { Block } from '../../core/plan/plan.ts';
-import { hasStatus, type KubeObject } from '../kube/api.ts';
+import { hasStatus, type KubeObject } from '../../kube/api.ts';
 import { formerName } from './locate.ts';
 import { idOf, isDeleting, keyOf, nameOf } from './objects.ts';
 import type { Pass } from './pass.ts';

@@ -3,7 +3,7 @@ import type { TaggedSpec } from '../../core/kind.ts';
 import { isBlock, type Block } from '../../core/plan/plan.ts';
 import { describeProblem, type Problem } from '../../core/problems.ts';
 import { readSpec, type SpecReading } from '../../core/spec.ts';
-import type { KubeObject } from '../kube/api.ts';
+import type { KubeObject } from '../../kube/api.ts';
 import { intentOf } from './intent.ts';
 import { idOf } from './objects.ts';
 import type { Pass, PlacedPass } from './pass.ts';

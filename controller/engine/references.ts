@@ -4,7 +4,7 @@ import type { Block } from '../../core/plan/plan.ts';
 import { referencesOf, resolveReferences, standInFor, type ObjectReference } from '../../core/references.ts';
 import type { Condition } from '../../core/status.ts';
 import { valueAt } from '../../core/values.ts';
-import { hasStatus, type KubeObject } from '../kube/api.ts';
+import { hasStatus, type KubeObject } from '../../kube/api.ts';
 import { conditionOf, isDeleting, SYNCED } from './objects.ts';
 import type { Pass } from './pass.ts';
 

@@ -1,9 +1,9 @@
 import { isBlock, isEmpty } from '../../core/plan/plan.ts';
 import { planUpdate } from '../../core/plan/planner.ts';
 import { sameValue } from '../../core/values.ts';
-import { observe } from '../aws/adapter.ts';
-import type { Gateway } from '../aws/gateway.ts';
-import type { KubeObject } from '../kube/api.ts';
+import { observe } from '../../aws/adapter.ts';
+import type { Gateway } from '../../aws/gateway.ts';
+import type { KubeObject } from '../../kube/api.ts';
 import type { Shelf } from './catalog.ts';
 import { ledgerFor } from './converge.ts';
 import { givingWay } from './give-way.ts';

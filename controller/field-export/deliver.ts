@@ -3,7 +3,7 @@ import { ANNOTATION } from '../../core/directives.ts';
 import type { Block } from '../../core/plan/plan.ts';
 import { show } from '../../core/values.ts';
 import type { Runtime } from '../engine/pass.ts';
-import { hasStatus, type Metadata } from '../kube/api.ts';
+import { hasStatus, type Metadata } from '../../kube/api.ts';
 import type { ConfigMap } from '../kube/named-object.ts';
 import { FLEET_CONFIG_MAP } from '../operations/fleet.ts';
 import { ACCOUNT_MAP, TEAM_MAP } from '../tenancy/sources.ts';

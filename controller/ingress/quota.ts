@@ -1,10 +1,10 @@
 import { loadBalancersOf } from '../../core/alb/load-balancers.ts';
 import { FAMILIES, RULE_QUOTA_CODE } from '../../core/ec2/security-group/quota.ts';
 import { tally } from '../../core/ec2/security-group/tally.ts';
-import { prefixListFacts, ruleQuotaOf } from '../aws/ec2/rule-quota.ts';
-import { AwsError } from '../aws/errors.ts';
-import type { Gateway } from '../aws/gateway.ts';
-import { hasStatus, type KubeApi, type KubeObject } from '../kube/api.ts';
+import { prefixListFacts, ruleQuotaOf } from '../../aws/ec2/rule-quota.ts';
+import { AwsError } from '../../aws/errors.ts';
+import type { Gateway } from '../../aws/gateway.ts';
+import { hasStatus, type KubeApi, type KubeObject } from '../../kube/api.ts';
 
 const CLASS_RESOURCES = [
   { apiVersion: 'networking.k8s.io/v1', plural: 'ingressclasses' },

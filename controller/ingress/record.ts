@@ -1,6 +1,6 @@
 import { ANNOTATION } from '../../core/directives.ts';
 import { sortedBy } from '../../core/values.ts';
-import type { KubeObject } from '../kube/api.ts';
+import type { KubeObject } from '../../kube/api.ts';
 
 export const OPT_IN = 'ackord/ingress-health';
 

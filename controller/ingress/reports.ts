@@ -1,4 +1,4 @@
-import type { KubeObject } from '../kube/api.ts';
+import type { KubeObject } from '../../kube/api.ts';
 import type { Cursor, Verdict } from './record.ts';
 
 const MAX_CAUSE_LENGTH = 1500;

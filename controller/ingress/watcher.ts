@@ -1,9 +1,9 @@
 import { ANNOTATION } from '../../core/directives.ts';
 import { formatDuration } from '../../core/duration.ts';
-import type { Gateway } from '../aws/gateway.ts';
+import type { Gateway } from '../../aws/gateway.ts';
 import type { Runtime } from '../engine/pass.ts';
 import { Queue } from '../engine/queue.ts';
-import { EVENTS, hasStatus, type KubeObject } from '../kube/api.ts';
+import { EVENTS, hasStatus, type KubeObject } from '../../kube/api.ts';
 import { Store } from '../kube/store.ts';
 import { explainRuleQuota } from './quota.ts';
 import {

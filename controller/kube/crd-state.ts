@@ -1,4 +1,4 @@
-import { CRDS, hasStatus, type KubeApi, type Resource } from './api.ts';
+import { CRDS, hasStatus, type KubeApi, type Resource } from '../../kube/api.ts';
 
 /** Deleting a CRD deletes all of its objects, and nobody who does that means to delete what they stand for. */
 export async function isCrdBeingDeleted(kube: KubeApi, { apiVersion, plural }: Resource): Promise<boolean> {

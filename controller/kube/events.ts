@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import { timestamp } from '../../core/timestamp.ts';
-import type { Clock } from '../clock.ts';
-import { EVENTS, type KubeApi, type KubeObject } from './api.ts';
+import type { Clock } from '../../aws/clock.ts';
+import { EVENTS, type KubeApi, type KubeObject } from '../../kube/api.ts';
 
 const MAX_MESSAGE_LENGTH = 4000;
 const MAX_WAITING = 5000;

@@ -1,4 +1,4 @@
-import { hasStatus, type Address, type KubeObject, type Resource } from './api.ts';
+import { hasStatus, type Address, type KubeObject, type Resource } from '../../kube/api.ts';
 import { Store, type StoreOptions } from './store.ts';
 
 export const CONFIG_MAPS: Resource = { apiVersion: 'v1', plural: 'configmaps' };

@@ -1,5 +1,5 @@
 import type { Logger } from 'pino';
-import { backoff, type Clock } from '../clock.ts';
+import { backoff, type Clock } from '../../aws/clock.ts';
 import {
   hasStatus,
   isPassing,
@@ -9,7 +9,7 @@ import {
   type Resource,
   type Selection,
   type WatchEvent,
-} from './api.ts';
+} from '../../kube/api.ts';
 
 export interface StoreOptions<T> {
   kube: KubeApi;

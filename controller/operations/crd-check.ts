@@ -1,7 +1,7 @@
 import { definitionOf } from '../../core/crd.ts';
 import { API_VERSION, groupOf, type Kind } from '../../core/kind.ts';
 import { groupedBy, listed } from '../../core/values.ts';
-import { hasStatus, KubeError, type KubeApi } from '../kube/api.ts';
+import { hasStatus, KubeError, type KubeApi } from '../../kube/api.ts';
 
 interface Node {
   properties?: Record<string, Node>;

@@ -1,7 +1,7 @@
 import { pino } from 'pino';
 import { expect, test } from 'vitest';
 import { VirtualClock } from '../../test/simulation/virtual-clock.ts';
-import { KubeError } from '../kube/api.ts';
+import { KubeError } from '../../kube/api.ts';
 import { Election } from './election.ts';
 
 const DURATION_MS = 15_000;

@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
-import type { Clock } from '../clock.ts';
-import { hasStatus, isPassing, type Address, type KubeApi, type Metadata, type Resource } from '../kube/api.ts';
+import type { Clock } from '../../aws/clock.ts';
+import { hasStatus, isPassing, type Address, type KubeApi, type Metadata, type Resource } from '../../kube/api.ts';
 
 const LEASES: Resource = { apiVersion: 'coordination.k8s.io/v1', plural: 'leases' };
 

@@ -1,10 +1,10 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
 import type { Kind } from '../../core/kind.ts';
-import type { AwsError } from '../aws/errors.ts';
-import type { Call } from '../aws/transport.ts';
+import type { AwsError } from '../../aws/errors.ts';
+import type { Call } from '../../aws/transport.ts';
 import type { Engine } from '../engine/engine.ts';
 import { conditionOf, isSynced } from '../engine/objects.ts';
-import type { KubeObject } from '../kube/api.ts';
+import type { KubeObject } from '../../kube/api.ts';
 import type { Reply } from './serve.ts';
 
 /** ACK's values of `op_type`. Any other call is an UPDATE. */

@@ -1,7 +1,7 @@
 import type { Kind, TaggedSpec, Tags } from '../../core/kind.ts';
 import { MAX_TAGS } from '../../core/tags.ts';
 import manifest from '../../package.json' with { type: 'json' };
-import type { KubeObject } from '../kube/api.ts';
+import type { KubeObject } from '../../kube/api.ts';
 
 /** Fills in ACK's tokens. A tag that comes out empty is left out, and so is one that the spec leaves no room for. */
 export function expandTags(templates: readonly [string, string][], kind: Kind, { metadata, spec }: KubeObject): Tags {

@@ -4,7 +4,7 @@ import type { Block } from '../../core/plan/plan.ts';
 import type { Condition } from '../../core/status.ts';
 import { listed, show } from '../../core/values.ts';
 import type { ControllerFlags } from '../flags.ts';
-import type { Metadata } from '../kube/api.ts';
+import type { Metadata } from '../../kube/api.ts';
 import { ACCOUNT_MAP, TEAM_MAP, type Sources } from './sources.ts';
 
 const OWNER_ACCOUNT = 'services.k8s.aws/owner-account-id';

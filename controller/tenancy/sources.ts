@@ -1,7 +1,7 @@
 import { COMMON_GROUP, type RoleSelectorSpec } from '../../core/common-kinds.ts';
 import { API_VERSION } from '../../core/kind.ts';
 import type { ControllerFlags } from '../flags.ts';
-import { NAMESPACES, type KubeObject, type Metadata } from '../kube/api.ts';
+import { NAMESPACES, type KubeObject, type Metadata } from '../../kube/api.ts';
 import { CONFIG_MAPS, isPermitted, storeOfOne, type ConfigMap, type Watching } from '../kube/named-object.ts';
 import { Store } from '../kube/store.ts';
 

@@ -1,5 +1,5 @@
-import { isRead } from '../../controller/aws/rate-limits.ts';
-import { COMMANDS } from '../../controller/aws/sdk-transport.ts';
+import { isRead } from '../../aws/rate-limits.ts';
+import { COMMANDS } from '../../aws/sdk-transport.ts';
 import { DEPENDENTS, type Dependent, type PolicyName } from './iam-dependents.ts';
 
 /** As IAM actions. GetCallerIdentity needs no permission. */

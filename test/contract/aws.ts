@@ -1,5 +1,5 @@
-import { COMMANDS } from '../../controller/aws/sdk-transport.ts';
-import type { Transport } from '../../controller/aws/transport.ts';
+import { COMMANDS } from '../../aws/sdk-transport.ts';
+import type { Transport } from '../../aws/transport.ts';
 import { newAccount, REGION } from '../sandbox/moto.ts';
 import { clientOver, createMemoryAws } from '../sandbox/proxy/memory/memory.ts';
 import { isRead, type Clock, type Upstream } from '../sandbox/proxy/model.ts';

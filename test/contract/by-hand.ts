@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
-import { observe } from '../../controller/aws/adapter.ts';
-import { adapters } from '../../controller/aws/adapters.ts';
+import { observe } from '../../aws/adapter.ts';
+import { adapters } from '../../aws/adapters.ts';
 import { ANNOTATION } from '../../core/directives.ts';
 import { HOLDER_TAG, OWNER_TAG } from '../../core/identity.ts';
 import type { KubeObject } from '../sandbox/kube.ts';

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import type { KubeApi } from '../../controller/kube/api.ts';
-import { HttpKubeApi } from '../../controller/kube/http-api.ts';
+import type { KubeApi } from '../../kube/api.ts';
+import { HttpKubeApi } from '../../kube/http-api.ts';
 import { kinds } from '../../core/kinds.ts';
 import { kubeconfigText, type KubeAccess } from '../sandbox/kube-client.ts';
 import { Kube, type KubeObject } from '../sandbox/kube.ts';

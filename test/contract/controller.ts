@@ -1,12 +1,12 @@
 import { setMaxListeners } from 'node:events';
 import { pino } from 'pino';
-import type { Adapter } from '../../controller/aws/adapter.ts';
-import { gatewayPool } from '../../controller/aws/gateways.ts';
-import { isRead } from '../../controller/aws/rate-limits.ts';
-import type { Call, Scope, Transport } from '../../controller/aws/transport.ts';
+import type { Adapter } from '../../aws/adapter.ts';
+import { gatewayPool } from '../../aws/gateways.ts';
+import { isRead } from '../../aws/rate-limits.ts';
+import type { Call, Scope, Transport } from '../../aws/transport.ts';
 import { Engine } from '../../controller/engine/engine.ts';
 import { DEFAULT_SETTINGS } from '../../controller/engine/settings.ts';
-import { KubeError, type KubeApi } from '../../controller/kube/api.ts';
+import { KubeError, type KubeApi } from '../../kube/api.ts';
 import type { KubeObject } from '../sandbox/kube.ts';
 import { AwsError, ConnectionDropped } from '../sandbox/proxy/errors.ts';
 import { until } from '../sandbox/wait.ts';

@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
-import { adapters } from '../../controller/aws/adapters.ts';
-import { importResources } from '../../controller/import/import.ts';
-import type { Selection } from '../../controller/import/select.ts';
+import { adapters } from '../../aws/adapters.ts';
+import { importResources } from '../../aws/import/import.ts';
+import type { Selection } from '../../aws/import/select.ts';
 import { renderFiles } from '../../plugin/render.ts';
 import { writeYaml } from '../../plugin/yaml/write.ts';
 import type { KubeObject } from '../sandbox/kube.ts';

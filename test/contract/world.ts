@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
-import { adapters } from '../../controller/aws/adapters.ts';
-import { Gateway } from '../../controller/aws/gateway.ts';
-import type { Call, Scope, Transport } from '../../controller/aws/transport.ts';
+import { adapters } from '../../aws/adapters.ts';
+import { Gateway } from '../../aws/gateway.ts';
+import type { Call, Scope, Transport } from '../../aws/transport.ts';
 import { API_VERSION, groupOf, type Kind } from '../../core/kind.ts';
 import type { KubeAccess } from '../sandbox/kube-client.ts';
 import { condition, holds, type KubeObject } from '../sandbox/kube.ts';

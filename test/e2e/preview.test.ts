@@ -4,7 +4,7 @@ import { readFileSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { test } from 'vitest';
 import { parse } from 'yaml';
-import { CODES } from '../../plugin/preview/codes.ts';
+import { CODES } from '../../preview/codes.ts';
 import { CLI, isolatedEnvironment, runCli } from '../sandbox/cli.ts';
 import { cidrs, securityGroup, subnet, tcp, toYaml, vpc } from '../sandbox/manifests.ts';
 import { projectPath } from '../sandbox/paths.ts';

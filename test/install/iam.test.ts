@@ -4,7 +4,7 @@ import * as quotas from '@aws-sdk/client-service-quotas';
 import * as sts from '@aws-sdk/client-sts';
 import * as wafv2 from '@aws-sdk/client-wafv2';
 import { expect, test } from 'vitest';
-import { COMMANDS } from '../../controller/aws/sdk-transport.ts';
+import { COMMANDS } from '../../aws/sdk-transport.ts';
 import { DEPENDENTS } from '../../scripts/generators/iam-dependents.ts';
 import { projectPath } from '../sandbox/paths.ts';
 import { productSources } from './sources.ts';

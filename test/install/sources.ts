@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { projectPath } from '../sandbox/paths.ts';
 
-/** The text of the code, other than tests and generated files, in core/ and controller/. */
+/** The text of the code, other than tests and generated files, in core/, aws/ and controller/. */
 export function productSources(): string {
-  return ['core', 'controller']
+  return ['core', 'aws', 'controller']
     .flatMap((top) =>
       readdirSync(projectPath(top), { recursive: true, encoding: 'utf8' }).map((name) => `${top}/${name}`),
     )

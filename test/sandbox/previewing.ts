@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { Ajv } from 'ajv';
 import { expect } from 'vitest';
-import type { PreviewOptions } from '../../plugin/preview/options.ts';
-import { preview } from '../../plugin/preview/preview.ts';
-import type { Report } from '../../plugin/preview/report.ts';
+import type { PreviewOptions } from '../../preview/options.ts';
+import { preview } from '../../preview/preview.ts';
+import type { Report } from '../../preview/report.ts';
 import type { KubeObject } from './kube.ts';
 import { toYaml } from './manifests.ts';
 import { projectPath } from './paths.ts';

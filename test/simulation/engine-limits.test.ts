@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { securityGroupAdapter } from '../../controller/aws/ec2/security-group.ts';
-import { vpcAdapter } from '../../controller/aws/ec2/vpc.ts';
+import { securityGroupAdapter } from '../../aws/ec2/security-group.ts';
+import { vpcAdapter } from '../../aws/ec2/vpc.ts';
 import { condition, holds } from '../sandbox/kube.ts';
 import { cidrs, securityGroup, tcp, vpc } from '../sandbox/manifests.ts';
 import { ipSet, webAcl } from '../sandbox/waf.ts';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { vpcAdapter } from '../../controller/aws/ec2/vpc.ts';
-import { KubeError } from '../../controller/kube/api.ts';
+import { vpcAdapter } from '../../aws/ec2/vpc.ts';
+import { KubeError } from '../../kube/api.ts';
 import { vpc } from '../sandbox/manifests.ts';
 import { MINUTE, wafAccount } from './waf-account.ts';
 

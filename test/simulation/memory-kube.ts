@@ -1,5 +1,5 @@
-import type { Clock } from '../../controller/clock.ts';
-import { KubeError, type Address, type KubeApi, type Resource } from '../../controller/kube/api.ts';
+import type { Clock } from '../../aws/clock.ts';
+import { KubeError, type Address, type KubeApi, type Resource } from '../../kube/api.ts';
 
 type Stored = Record<string, any>;
 

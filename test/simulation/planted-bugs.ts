@@ -1,4 +1,4 @@
-import type { Adapter } from '../../controller/aws/adapter.ts';
+import type { Adapter } from '../../aws/adapter.ts';
 import { OWNER_TAG } from '../../core/identity.ts';
 import type { Kind } from '../../core/kind.ts';
 import { isSynced } from './promises.ts';

@@ -1,4 +1,4 @@
-import type { Scope } from '../../controller/aws/transport.ts';
+import type { Scope } from '../../aws/transport.ts';
 import type { Tenancy } from '../../controller/engine/environment.ts';
 
 /** One account and set of credentials for every object. */

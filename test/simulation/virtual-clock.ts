@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Clock } from '../../controller/clock.ts';
+import type { Clock } from '../../aws/clock.ts';
 
 interface Timer {
   at: number;

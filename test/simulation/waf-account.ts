@@ -1,8 +1,8 @@
 import { setMaxListeners } from 'node:events';
 import { pino } from 'pino';
 import { expect, onTestFinished } from 'vitest';
-import { gatewayPool } from '../../controller/aws/gateways.ts';
-import { wafAdapters } from '../../controller/aws/wafv2/adapters.ts';
+import { gatewayPool } from '../../aws/gateways.ts';
+import { wafAdapters } from '../../aws/wafv2/adapters.ts';
 import { Engine } from '../../controller/engine/engine.ts';
 import { DEFAULT_SETTINGS } from '../../controller/engine/settings.ts';
 import { condition, holds, type KubeObject } from '../sandbox/kube.ts';

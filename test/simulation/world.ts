@@ -1,12 +1,12 @@
 import { setMaxListeners } from 'node:events';
 import { pino } from 'pino';
-import type { Adapter } from '../../controller/aws/adapter.ts';
-import { adapters } from '../../controller/aws/adapters.ts';
-import { gatewayPool } from '../../controller/aws/gateways.ts';
-import type { Call } from '../../controller/aws/transport.ts';
+import type { Adapter } from '../../aws/adapter.ts';
+import { adapters } from '../../aws/adapters.ts';
+import { gatewayPool } from '../../aws/gateways.ts';
+import type { Call } from '../../aws/transport.ts';
 import { Engine } from '../../controller/engine/engine.ts';
 import { DEFAULT_SETTINGS } from '../../controller/engine/settings.ts';
-import { KubeError, type KubeApi } from '../../controller/kube/api.ts';
+import { KubeError, type KubeApi } from '../../kube/api.ts';
 import { createMemoryAws } from '../sandbox/proxy/memory/memory.ts';
 import { kindOf, manifestOf, NAMES, type Design } from './designs.ts';
 import { diceFor, type Dice } from './dice.ts';

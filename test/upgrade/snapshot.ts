@@ -1,4 +1,4 @@
-import type { Transport } from '../../controller/aws/transport.ts';
+import type { Transport } from '../../aws/transport.ts';
 import type { Answered } from '../contract/aws.ts';
 import { memoryCluster } from '../contract/clusters.ts';
 import type { Fixture, Story } from '../contract/fixture.ts';

@@ -1,0 +1,65 @@
+import type { Address, EgressOnlyInternetGateway, NatGateway } from '@aws-sdk/client-ec2';
+import { egressOnlyGateway, type EgressOnlyGatewaySpec } from '../../../core/ec2/routing/egress-only-gateway.ts';
+import { elasticIp, type ElasticIpSpec } from '../../../core/ec2/routing/elastic-ip.ts';
+import {
+  attachedVpcOf,
+  internetGateway,
+  type InternetGatewaySpec,
+  type RawInternetGateway,
+} from '../../../core/ec2/routing/internet-gateway.ts';
+import { natGateway, type NatGatewaySpec } from '../../../core/ec2/routing/nat-gateway.ts';
+import type { Adapter } from '../../adapter.ts';
+import { described, listing } from '../describe.ts';
+import { natGateways } from '../listings.ts';
+import { interfaceHolders } from '../interface-holders.ts';
+import { gatewayAssociation, routeHolders, tablesRoutingTo } from './holders.ts';
+
+export const internetGatewayAdapter: Adapter<InternetGatewaySpec, RawInternetGateway> = {
+  kind: internetGateway,
+  ...described({
+    source: listing('DescribeInternetGateways', (page) => page.InternetGateways, 1000),
+    idFilter: 'internet-gateway-id',
+    idOf: (raw) => raw.InternetGatewayId,
+  }),
+
+  async complete(aws, raw, { spec }) {
+    const [id, vpcId] = [raw.InternetGatewayId ?? '', attachedVpcOf(raw)];
+    const [routeTableAssociation, tables] = await Promise.all([
+      gatewayAssociation(aws, id, vpcId),
+      spec && spec.vpc !== vpcId ? tablesRoutingTo(aws, id, vpcId) : undefined,
+    ]);
+    return { ...raw, routeTableAssociation, routedFrom: tables?.map(({ RouteTableId = '' }) => RouteTableId).sort() };
+  },
+  holders: (aws, { id, spec }) => routeHolders(aws, id, spec.vpc),
+};
+
+export const egressOnlyGatewayAdapter: Adapter<EgressOnlyGatewaySpec, EgressOnlyInternetGateway> = {
+  kind: egressOnlyGateway,
+  ...described({
+    source: listing('DescribeEgressOnlyInternetGateways', (page) => page.EgressOnlyInternetGateways, 255),
+    idFilter: undefined,
+    idOf: (raw) => raw.EgressOnlyInternetGatewayId,
+  }),
+  holders: (aws, { id, spec }) => routeHolders(aws, id, spec.vpcID),
+};
+
+export const natGatewayAdapter: Adapter<NatGatewaySpec, NatGateway> = {
+  kind: natGateway,
+  ...described({ source: natGateways, idFilter: 'nat-gateway-id', idOf: (raw) => raw.NatGatewayId }),
+  holders: (aws, { id, spec }) => routeHolders(aws, id, spec.vpcID),
+};
+
+export const elasticIpAdapter: Adapter<ElasticIpSpec, Address> = {
+  kind: elasticIp,
+  ...described({
+    source: listing('DescribeAddresses', (page) => page.Addresses, undefined),
+    idFilter: 'allocation-id',
+    idOf: (raw) => raw.AllocationId,
+  }),
+
+  // In a default VPC, AWS releases an address that is in use.
+  async holders(aws, { raw: { InstanceId, NetworkInterfaceId } = {} }) {
+    if (InstanceId) return [{ id: InstanceId, description: `instance ${InstanceId}` }];
+    return NetworkInterfaceId ? interfaceHolders(aws, [{ NetworkInterfaceId }]) : [];
+  },
+};

@@ -1,0 +1,37 @@
+import type { TransitGateway, TransitGatewayVpcAttachment } from '@aws-sdk/client-ec2';
+import { transitAttachment, type TransitAttachmentSpec } from '../../../core/ec2/routing/transit-attachment.ts';
+import { transitGateway, type TransitGatewaySpec } from '../../../core/ec2/routing/transit-gateway.ts';
+import type { Adapter } from '../../adapter.ts';
+import { described, listing, lookup } from '../describe.ts';
+import { routeHolders } from './holders.ts';
+
+const attachments = listing('DescribeTransitGatewayVpcAttachments', (page) => page.TransitGatewayVpcAttachments, 1000);
+const attachmentsTo = lookup(attachments, 'transit-gateway-id', (raw) => raw.TransitGatewayId);
+
+export const transitGatewayAdapter: Adapter<TransitGatewaySpec, TransitGateway> = {
+  kind: transitGateway,
+  ...described({
+    source: listing('DescribeTransitGateways', (page) => page.TransitGateways, 1000),
+    idFilter: 'transit-gateway-id',
+    idOf: (raw) => raw.TransitGatewayId,
+    filtersOnTags: false,
+  }),
+
+  holders: async (aws, { id }) =>
+    (await attachmentsTo(aws, id))
+      .map((raw) => transitAttachment.observe(raw))
+      .filter(({ phase }) => phase !== 'gone' && phase !== 'failed')
+      .map((held) => ({ id: held.id, description: `attachment ${held.id} of ${held.spec.vpcID}` })),
+};
+
+export const transitAttachmentAdapter: Adapter<TransitAttachmentSpec, TransitGatewayVpcAttachment> = {
+  kind: transitAttachment,
+  ...described({
+    source: attachments,
+    idFilter: 'transit-gateway-attachment-id',
+    idOf: (raw) => raw.TransitGatewayAttachmentId,
+    filtersOnTags: false,
+  }),
+  rivals: (aws, spec) => attachmentsTo(aws, spec.transitGatewayID ?? ''),
+  holders: (aws, { spec }) => routeHolders(aws, spec.transitGatewayID ?? '', spec.vpcID),
+};

@@ -1,0 +1,107 @@
+import { managedPrefixList } from '../../core/ec2/prefix-list/kind.ts';
+import { DIRECTIONS, isCidr, type Direction, type Entry } from '../../core/ec2/security-group/entries.ts';
+import { securityGroup } from '../../core/ec2/security-group/kind.ts';
+import { entriesOn, type LiveGroup } from '../../core/ec2/security-group/observe.ts';
+import type { GroupSpec } from '../../core/ec2/security-group/schema.ts';
+import { compareRules } from '../../core/ec2/security-group/update.ts';
+import { planContext } from '../../core/plan/context.ts';
+import { assumeLive } from '../../core/plan/planner.ts';
+import { groupedBy, listed } from '../../core/values.ts';
+import { finding, titleOf } from '../findings.ts';
+import { mergeEffects, type Effects, type Finding, type Traffic } from '../report.ts';
+import type { Scene, Subject, Time } from '../scene.ts';
+import { addressesOf, ALL_ADDRESSES, ALL_IPV4 } from './addresses.ts';
+import { describeTraffic, lossFindings, openingFindings, trafficOf, type Flow } from './flows.ts';
+import { explainQuotas } from './quotas.ts';
+import { servicesOf } from './services.ts';
+
+type Group = Subject<GroupSpec>;
+
+interface Explained extends Effects {
+  group: Group;
+}
+
+const NO_CONTEXT = planContext();
+
+/** The traffic and the quota of each group that changes, or that uses a prefix list that does. */
+export function explainGroups(scene: Scene): Partial<Effects> {
+  const lists = new Set(scene.changed(managedPrefixList).map(({ id }) => id));
+  const explained = scene
+    .ofKind(securityGroup)
+    .filter(({ before, after }) => before !== after || listsOf(after).some((id) => lists.has(id)))
+    .map((group) => ({ group, ...explainGroup(group, scene) }));
+  return mergeEffects([...explained, { findings: movedRules(explained) }]);
+}
+
+function listsOf(spec: GroupSpec | undefined): string[] {
+  const rules = [...(spec?.ingressRules ?? []), ...(spec?.egressRules ?? [])];
+  return rules.flatMap(({ prefixListIDs = [] }) => prefixListIDs.flatMap(({ prefixListID }) => prefixListID ?? []));
+}
+
+function explainGroup(group: Group, scene: Scene): Effects {
+  const { before, after, named } = group;
+  const live = group.sighting?.live as LiveGroup | undefined;
+  const entriesAt = (time: Time, direction: Direction): Entry[] => {
+    const spec = group[time];
+    return spec ? entriesOn(live ?? (assumeLive(spec, group.id, NO_CONTEXT) as LiveGroup), spec, direction) : [];
+  };
+  const everywhere = scene.hasIpv6((after ?? before)?.vpcID) ? ALL_ADDRESSES : ALL_IPV4;
+  const directions = DIRECTIONS.map((direction) => {
+    const [earlier, later] = [entriesAt('before', direction), entriesAt('after', direction)];
+    const flows = { before: flowsOf(earlier, 'before', scene), after: flowsOf(later, 'after', scene) };
+    // Live, the rules that another controller keeps in the group count too.
+    const { present = earlier, kept = [] } = live && after ? compareRules(after, live, direction, NO_CONTEXT) : {};
+    const counted = {
+      direction,
+      before: present,
+      after: [...later, ...kept],
+      quota: group.sighting?.facts?.ruleQuota?.value,
+    };
+    return {
+      traffic: trafficOf(named, { direction, ...flows, everywhere }),
+      ...(after && explainQuotas(group, counted, scene)),
+    };
+  });
+  const effects = mergeEffects(directions);
+  const findings = after ? [...openingFindings(group, effects.traffic), ...lossFindings(group, effects.traffic)] : [];
+  return mergeEffects([effects, { findings: [...findings, ...egressFindings(group)] }]);
+}
+
+export function flowsOf(entries: readonly Entry[], time: Time, scene: Scene): Flow[] {
+  return entries.map((entry) => {
+    const { peer, ports, description } = entry;
+    const list = scene.find(managedPrefixList, peer)?.[time];
+    const name = scene.facts[time].prefixLists?.[peer]?.name;
+    return {
+      services: servicesOf(ports),
+      addresses: addressesOf(list ? (list.entries ?? []).map(({ cidr }) => cidr) : [peer]),
+      label: isCidr(entry) ? undefined : scene.label(peer) + (name ? ` (${name})` : ''),
+      note: description && `"${description}"`,
+    };
+  });
+}
+
+/** AWS's console and other tools give a group all egress by default, so the lack of it surprises. */
+function egressFindings(group: Group): Finding[] {
+  const { before, after } = group;
+  if (!after || after.egressRules || (before && !before.egressRules)) return [];
+  const predicate = 'allows no outbound traffic: egressRules that are absent or empty mean none.';
+  return [finding('no-egress', group, predicate, before ? 'warning' : 'note')];
+}
+
+function movedRules(explained: readonly Explained[]): Finding[] {
+  const keyOf = ({ direction, ports, peer }: Traffic): string => `${direction} ${ports} ${peer}`;
+  const openings = groupedBy(
+    explained.flatMap(({ traffic }) => traffic.filter(({ effect }) => effect === 'opens')),
+    keyOf,
+  );
+  return explained.flatMap(({ group, traffic }) => {
+    const moved = traffic.filter((row) => row.effect === 'closes' && openings.has(keyOf(row)));
+    // A group that is pruned keeps its rules until every wave is done.
+    if (moved.length === 0 || !group.after) return [];
+    const takers = new Set(moved.flatMap((row) => openings.get(keyOf(row))?.map(titleOf) ?? []));
+    const risk =
+      'The two are not changed together, so that traffic may drop in between. Add the rule in one commit, and remove it in the next.';
+    return finding('rule-moved', group, `hands ${describeTraffic(moved)} to ${listed([...takers], 3)}. ${risk}`);
+  });
+}
