@@ -22,7 +22,7 @@ export interface ReadRequest<Spec> {
 }
 
 /** Something in AWS that keeps a resource from being deleted. */
-export interface Holder {
+export interface Dependent {
   id: string;
   description: string;
   /** It counts only if it stays. Waiting for its own deletion could never end, as the resource may hold it in turn. */
@@ -45,7 +45,7 @@ export interface Adapter<Spec extends TaggedSpec = TaggedSpec, Raw = unknown> {
   complete?(aws: Gateway, raw: Raw, request: ReadRequest<Spec>): Promise<Raw | undefined>;
   /** Asked before a create, and when a plan made without them is not empty. */
   facts?(aws: Gateway, spec: Spec, live: Live<Spec, Raw> | undefined): Promise<Facts>;
-  holders?(aws: Gateway, live: Live<Spec, Raw>): Promise<Holder[]>;
+  dependents?(aws: Gateway, live: Live<Spec, Raw>): Promise<Dependent[]>;
   /** In place of `aws.write`, for an adapter that must see a write or its reply. */
   perform?(aws: Gateway, step: Step, beforeSend: BeforeSend): Promise<object>;
 }

@@ -1,6 +1,6 @@
 import { parseDuration } from './duration.ts';
 import type { Kind } from './kind.ts';
-import { likelyMeant, Report, type Problem } from './problems.ts';
+import { likelyMeant, Reporter, type Problem } from './problems.ts';
 import type { Schema } from './schema/schema.ts';
 import { isFields, show, type Path } from './values.ts';
 
@@ -47,7 +47,7 @@ export interface Directives {
 }
 
 type Annotations = Readonly<Record<string, string | undefined>>;
-type Read<T> = (text: string, path: Path, report: Report) => T | undefined;
+type Read<T> = (text: string, path: Path, report: Reporter) => T | undefined;
 
 /** As in ACK, anything but `delete` retains: a misspelling must not delete. */
 export function deletionPolicyOf(text: string): DeletionPolicy {
@@ -62,7 +62,7 @@ export function readDirectives(
   kind: Kind,
   annotations: Annotations = {},
 ): { directives: Directives; problems: Problem[] } {
-  const report = new Report();
+  const report = new Reporter();
   const read = <T>(key: string, reader: Read<T>): T | undefined => {
     const text = annotations[key];
     return text ? reader(text, pathOf(key), report) : undefined;
@@ -101,7 +101,7 @@ function pathOf(key: string): Path {
 }
 
 /** A misspelt guard, such as a deletion protection that protects nothing, must not pass in silence. */
-function reportUnknown(annotations: Annotations, report: Report): void {
+function reportUnknown(annotations: Annotations, report: Reporter): void {
   const known: string[] = Object.values(ANNOTATION);
   for (const key of Object.keys(annotations)) {
     const isOurs = key.startsWith('ackord/');
@@ -150,7 +150,7 @@ const readFormerName: Read<Directives['movedFrom']> = (text, path, report) => {
   return name ? { namespace, name } : report.error(path, `${show(text)} is not NAME or NAMESPACE/NAME`);
 };
 
-function readIgnoredFields(kind: Kind, text: string, path: Path, report: Report): string[] {
+function readIgnoredFields(kind: Kind, text: string, path: Path, report: Reporter): string[] {
   const known = Object.keys(kind.spec.fields);
   return text
     .split(',')

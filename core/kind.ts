@@ -1,6 +1,6 @@
 import type { PlanContext } from './plan/context.ts';
 import type { Block, PlanItem, Service, Step } from './plan/plan.ts';
-import type { Report } from './problems.ts';
+import type { Reporter } from './problems.ts';
 import type { ObjectSchema, Of } from './schema/schema.ts';
 import type { Fields } from './values.ts';
 
@@ -77,7 +77,7 @@ export interface Kind<Spec extends TaggedSpec = TaggedSpec, Raw = unknown> {
   columns: readonly { name: string; type: string; jsonPath: string }[];
 
   /** Checks across fields, and merges what has several spellings. Fields with an error of their own are undefined. */
-  canonicalize?(spec: Spec, report: Report): Spec;
+  canonicalize?(spec: Spec, report: Reporter): Spec;
   /** What an unset field means. */
   defaults?(spec: Spec): Partial<Spec>;
   /** What an unset field means once a spec has set it. Until then AWS's value is left alone. Keys may be dotted. */

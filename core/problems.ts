@@ -10,7 +10,7 @@ export interface Problem {
 }
 
 /** Collects every problem of one object, so that all are reported at once. */
-export class Report {
+export class Reporter {
   readonly problems: Problem[] = [];
 
   error(path: Path, message: string, fix?: string): undefined {

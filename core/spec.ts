@@ -1,5 +1,5 @@
 import type { Kind, TaggedSpec } from './kind.ts';
-import { Report, type Problem } from './problems.ts';
+import { Reporter, type Problem } from './problems.ts';
 import { readValue, sortSets } from './schema/read.ts';
 import type { Reading } from './schema/schema.ts';
 import { checkTags } from './tags.ts';
@@ -19,7 +19,7 @@ export function readSpec<Spec extends TaggedSpec>(
   written: unknown,
   options: Pick<Reading, 'sourceText' | 'stored'> = {},
 ): SpecReading<Spec> {
-  const report = new Report();
+  const report = new Reporter();
   const additions: Path[] = [];
   const read = readValue(kind.spec, written ?? {}, ['spec'], { ...options, report, additions }) as Spec | undefined;
   const checked = read && checkAcrossFields(kind, read, report);
@@ -27,9 +27,9 @@ export function readSpec<Spec extends TaggedSpec>(
   return { spec, problems: report.problems, additions };
 }
 
-function checkAcrossFields<Spec extends TaggedSpec>(kind: Kind<Spec>, spec: Spec, report: Report): Spec | undefined {
+function checkAcrossFields<Spec extends TaggedSpec>(kind: Kind<Spec>, spec: Spec, report: Reporter): Spec | undefined {
   const broken = report.errors.map((problem) => problem.path);
-  const across = new Report();
+  const across = new Reporter();
   try {
     checkTags(spec, across);
     return kind.canonicalize ? kind.canonicalize(spec, across) : spec;

@@ -14,7 +14,7 @@ export const conditionsField = s.list(
   }),
 );
 
-const memory = s.object(
+const persisted = s.object(
   {
     ledger: s.object({
       tags: s.list(s.string()),
@@ -43,11 +43,11 @@ const shared = s.object({
     partition: s.string(),
     region: s.required(s.string()),
   }),
-  ackord: memory,
+  ackord: persisted,
 });
 
 export type Condition = s.Infer<typeof conditionsField>[number];
-export type Memory = Omit<s.Infer<typeof memory>, 'ledger'> & { ledger?: Ledger };
+export type PersistedState = Omit<s.Infer<typeof persisted>, 'ledger'> & { ledger?: Ledger };
 export type Status = s.Infer<typeof shared> & Record<string, unknown>;
 
 export function statusSchemaOf(kind: Kind): s.ObjectSchema {

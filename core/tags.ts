@@ -1,5 +1,5 @@
 import type { TaggedSpec, Tags } from './kind.ts';
-import type { Report } from './problems.ts';
+import type { Reporter } from './problems.ts';
 import * as s from './schema/schema.ts';
 import { show, sortedBy } from './values.ts';
 
@@ -11,7 +11,7 @@ export const tagsField = s.set(
   { maxItems: MAX_TAGS, description: 'Tags to keep on the resource. Tags set by others are left alone.' },
 );
 
-export function checkTags(spec: TaggedSpec, report: Report): void {
+export function checkTags(spec: TaggedSpec, report: Reporter): void {
   const values = new Map<string, string | undefined>();
   for (const [index, { key, value }] of (spec.tags ?? []).entries()) {
     const path = ['spec', 'tags', index, 'key'];

@@ -1,4 +1,4 @@
-import { likelyMeant, type Report } from '../core/problems.ts';
+import { likelyMeant, type Reporter } from '../core/problems.ts';
 import { isFields, show, sortedBy, type Fields, type Path } from '../core/values.ts';
 import type { Manifest } from './manifests.ts';
 
@@ -13,7 +13,7 @@ const NAMES = {
 };
 
 /** The metadata of one of our objects, in a fixed order, with every name, label and annotation as the text that was written. */
-export function readMetadata(source: Manifest, report: Report): Fields {
+export function readMetadata(source: Manifest, report: Reporter): Fields {
   const written = source.value.metadata ?? {};
   if (!isFields(written)) return report.error(['metadata'], `must be a mapping, not ${show(written)}`) ?? {};
   const textOf = (value: unknown, path: Path): string | undefined =>
@@ -43,7 +43,7 @@ export function readMetadata(source: Manifest, report: Report): Fields {
   return metadata;
 }
 
-function checkName(key: keyof typeof NAMES, text: string | undefined, report: Report): string | undefined {
+function checkName(key: keyof typeof NAMES, text: string | undefined, report: Reporter): string | undefined {
   const { pattern, length, allowed } = NAMES[key];
   if (text !== undefined && (text.length > length || !pattern.test(text))) {
     const fix = `use up to ${length} lower-case letters, ${allowed}`;

@@ -1,7 +1,7 @@
 import { observesOnly, readDirectives, type Directives } from '../core/directives.ts';
 import { API_VERSION, groupOf, type Kind, type TaggedSpec } from '../core/kind.ts';
 import { findKind, kinds } from '../core/kinds.ts';
-import { likelyMeant, Report, type Problem as FieldProblem } from '../core/problems.ts';
+import { likelyMeant, Reporter, type Problem as FieldProblem } from '../core/problems.ts';
 import { referencesOf, type ObjectReference } from '../core/references.ts';
 import { readSpec, type SpecReading } from '../core/spec.ts';
 import { compact, formatPath, stableJson, type Fields, type Path } from '../core/values.ts';
@@ -58,7 +58,7 @@ export function problemIn(object: RenderedObject, { severity, path, message, fix
 
 /** Validates and canonicalizes an object of our kinds. Any other is kept as it was read. */
 export function readObject(source: Manifest, options: ObjectOptions, problems: Problem[]): RenderedObject {
-  const report = new Report();
+  const report = new Reporter();
   const ours = isOurs(source.value);
   const manifest = ours ? { ...source.value, metadata: readMetadata(source, report) } : source.value;
   const object: RenderedObject = {
@@ -80,7 +80,7 @@ export function readObject(source: Manifest, options: ObjectOptions, problems: P
   return object;
 }
 
-function kindOf({ manifest, group, kind: name }: RenderedObject, report: Report): Kind | undefined {
+function kindOf({ manifest, group, kind: name }: RenderedObject, report: Reporter): Kind | undefined {
   const kind = findKind(String(manifest.apiVersion), name);
   if (kind) return kind;
   const meant = likelyMeant(
@@ -93,7 +93,7 @@ function kindOf({ manifest, group, kind: name }: RenderedObject, report: Report)
 }
 
 /** A slip in the group would pass one of our objects through unchecked, and have Argo CD prune the real one. */
-function checkForeign({ manifest, kind: name, group }: RenderedObject, report: Report): undefined {
+function checkForeign({ manifest, kind: name, group }: RenderedObject, report: Reporter): undefined {
   if (stringAt(manifest, 'apiVersion') === undefined) return report.error(['apiVersion'], 'is required');
   const namesake = kinds.find((known) => known.name === name);
   if (!namesake || !/k8s\.aws/i.test(group) || /^[a-z\d]+\.services\.k8s\.aws$/.test(group)) return undefined;
@@ -105,7 +105,7 @@ function readManaged(
   kind: Kind,
   { manifest, namespace }: RenderedObject,
   { source, ackCompatible }: ObjectOptions & { source: Manifest },
-  report: Report,
+  report: Reporter,
 ): Managed {
   for (const key of Object.keys(manifest).filter((name) => !TOP_LEVEL.includes(name))) {
     const meant = likelyMeant(key, TOP_LEVEL);
@@ -141,7 +141,7 @@ function readSpecOf(kind: Kind, { value, generated, textAt }: Manifest): SpecRea
   return reading;
 }
 
-function refuseAdditions(kind: Kind, additions: Path[], annotations: Fields, report: Report): void {
+function refuseAdditions(kind: Kind, additions: Path[], annotations: Fields, report: Reporter): void {
   const fix = 'do without it, or turn off the ack-compatible parameter';
   if (kind.spec.addition) report.error(['kind'], 'is not a kind that ACK has', fix);
   for (const path of additions) report.error(path, 'is not in the API of ACK, which would drop it', fix);

@@ -1,4 +1,4 @@
-import { Report } from '../core/problems.ts';
+import { Reporter } from '../core/problems.ts';
 import { annotate, annotationList, annotationPath, ARGO, hookPhases } from './annotations.ts';
 import { problemIn, type RenderedObject } from './objects.ts';
 import type { Problem } from './problems.ts';
@@ -32,7 +32,7 @@ export function mergeSyncOptions(object: RenderedObject, pruneLast: boolean, pro
   const isLarge = Buffer.byteLength(JSON.stringify(manifest)) > LARGE_BYTES;
   if (isLarge) add('ServerSideApply', true);
 
-  const report = new Report();
+  const report = new Reporter();
   if (isLarge && options.includes('ServerSideApply=false')) {
     report.warn(PATH, 'this object may be too large for a client-side apply', 'remove ServerSideApply=false');
   }

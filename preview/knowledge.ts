@@ -14,7 +14,7 @@ export interface Sighting {
   /** Someone else's resource that has the name or range that the spec needs. */
   rival?: Live;
   /** What keeps it from being deleted. */
-  holders?: { id: string; description: string }[];
+  dependents?: { id: string; description: string }[];
 }
 
 /** What is known beyond the two renders. A pair with no sighting is assumed to match the base. */

@@ -1,5 +1,5 @@
 import type { NetworkInterface } from '@aws-sdk/client-ec2';
-import type { Holder } from '../adapter.ts';
+import type { Dependent } from '../adapter.ts';
 import { listing } from './describe.ts';
 
 export const vpcs = listing('DescribeVpcs', (page) => page.Vpcs, 1000);
@@ -11,7 +11,11 @@ export const prefixLists = listing('DescribeManagedPrefixLists', (page) => page.
 export const natGateways = listing('DescribeNatGateways', (page) => page.NatGateways, 1000);
 export const interfaces = listing('DescribeNetworkInterfaces', (page) => page.NetworkInterfaces, 1000);
 
-export function interfaceHolder({ NetworkInterfaceId: id = '', Description, Attachment }: NetworkInterface): Holder {
+export function interfaceDependent({
+  NetworkInterfaceId: id = '',
+  Description,
+  Attachment,
+}: NetworkInterface): Dependent {
   const user = Attachment?.InstanceId || Description;
   return { id, description: `network interface ${id}${user ? ` (${user})` : ''}` };
 }

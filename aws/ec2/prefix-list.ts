@@ -34,7 +34,7 @@ export const prefixListAdapter: Adapter<PrefixListSpec, RawPrefixList> = {
     return read && { ...raw, entries: read };
   },
 
-  async holders(aws, { id }) {
+  async dependents(aws, { id }) {
     // AWS itself refuses to delete a list in use, so the delete need not wait for these names.
     const users = (await associations.all(aws, { PrefixListId: id }).catch(tolerate('denied', 'unavailable'))) ?? [];
     return users.map(({ ResourceId = '' }) => ({ id: ResourceId, description: ResourceId }));

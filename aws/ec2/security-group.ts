@@ -4,7 +4,7 @@ import type { RawGroup } from '../../core/ec2/security-group/observe.ts';
 import type { GroupSpec, Rule } from '../../core/ec2/security-group/schema.ts';
 import type { Adapter } from '../adapter.ts';
 import { described, listing, lookup } from './describe.ts';
-import { groups, interfaceHolder, interfaces } from './listings.ts';
+import { groups, interfaceDependent, interfaces } from './listings.ts';
 import { prefixListFacts, ruleQuotaOf } from './rule-quota.ts';
 
 const rules = listing('DescribeSecurityGroupRules', (page) => page.SecurityGroupRules, 1000);
@@ -48,7 +48,7 @@ export const securityGroupAdapter: Adapter<GroupSpec, RawGroup> = {
     return { ruleQuota, prefixLists };
   },
 
-  async holders(aws, { id, spec }) {
+  async dependents(aws, { id, spec }) {
     const [users, neighbours] = await Promise.all([interfacesUsing(aws, id), groupsIn(aws, spec.vpcID ?? '')]);
     const referrers = neighbours
       .filter((group) => refersTo(group, id))
@@ -56,6 +56,6 @@ export const securityGroupAdapter: Adapter<GroupSpec, RawGroup> = {
         id: GroupId,
         description: `a rule of security group ${GroupId} (${GroupName})`,
       }));
-    return [...users.map(interfaceHolder), ...referrers];
+    return [...users.map(interfaceDependent), ...referrers];
   },
 };

@@ -3,9 +3,9 @@ import type { RawSubnet } from '../../core/ec2/subnet/observe.ts';
 import type { SubnetSpec } from '../../core/ec2/subnet/schema.ts';
 import type { Adapter } from '../adapter.ts';
 import { described, lookup } from './describe.ts';
-import { interfaceHolders } from './interface-holders.ts';
+import { interfaceDependents } from './interface-dependents.ts';
 import { interfaces, routeTables, subnets } from './listings.ts';
-import { associationIn } from './routing/holders.ts';
+import { associationIn } from './routing/dependents.ts';
 
 const subnetsIn = lookup(subnets, 'vpc-id', (raw) => raw.VpcId);
 const interfacesIn = lookup(interfaces, 'subnet-id', (raw) => raw.SubnetId);
@@ -23,5 +23,5 @@ export const subnetAdapter: Adapter<SubnetSpec, RawSubnet> = {
     return { ...raw, routeTableAssociation: associationIn(await tablesOf(aws, id), id) };
   },
 
-  holders: async (aws, { id }) => interfaceHolders(aws, await interfacesIn(aws, id)),
+  dependents: async (aws, { id }) => interfaceDependents(aws, await interfacesIn(aws, id)),
 };

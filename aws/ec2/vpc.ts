@@ -39,7 +39,7 @@ export const vpcAdapter: Adapter<VpcSpec, RawVpc> = {
     return attributes && { ...raw, attributes: Object.fromEntries(attributes), defaultGroup };
   },
 
-  async holders(aws, { id }) {
+  async dependents(aws, { id }) {
     const [heldSubnets, heldGroups] = await Promise.all([subnetsIn(aws, id), groupsIn(aws, id)]);
     return [
       ...heldSubnets.map(({ SubnetId = '' }) => ({ id: SubnetId, description: `subnet ${SubnetId}` })),

@@ -15,7 +15,7 @@ test('defaults and automatic tags are left out', () => {
   const tags = {
     team: 'shop',
     'aws:cloudformation:stack-name': 'old',
-    'ackord/holder': 'uid',
+    'ackord/dependent': 'uid',
     'services.k8s.aws/controller-version': 'ec2-v1',
     'app.kubernetes.io/managed-by': 'Helm',
   };

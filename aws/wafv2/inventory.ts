@@ -14,7 +14,7 @@ const PROPAGATION = 60;
 const READS_WHILE_STALE = 3;
 
 /** What is known of one resource. All of it can be read again, and none of it is trusted for a write. */
-interface Notes {
+interface Learned {
   lastRead?: { raw: RawResource; sweepsLeft: number };
   description?: RawResource;
   owner?: Promise<string | undefined>;
@@ -28,7 +28,7 @@ export class Inventory {
   readonly #aws: Gateway;
   readonly #kind: string;
   readonly #listing = Symbol('listing');
-  readonly #notes = new Map<string, Notes>();
+  readonly #learned = new Map<string, Learned>();
 
   static of(aws: Gateway, kind: string): Inventory {
     return aws.state(`wafv2:${kind}`, () => new Inventory(aws, kind));
@@ -41,10 +41,10 @@ export class Inventory {
 
   list(): Promise<RawResource[]> {
     return this.#aws.batched(this.#listing, '', async () => {
-      const known = new Set(this.#notes.keys());
+      const known = new Set(this.#learned.keys());
       const summaries = await listSummaries(this.#aws, this.#kind);
       for (const { Id } of summaries) known.delete(Id);
-      for (const id of known) this.#notes.delete(id);
+      for (const id of known) this.#learned.delete(id);
       return () => summaries;
     });
   }
@@ -95,13 +95,13 @@ export class Inventory {
 
   /** The owner tag as last seen. Asking each time would cost every create one call for each existing resource. */
   ownerOf({ Id, ARN }: RawResource): Promise<string | undefined> {
-    const notes = this.#of(Id);
-    return (notes.owner ??= listTags(this.#aws, ARN)
+    const learned = this.#of(Id);
+    return (learned.owner ??= listTags(this.#aws, ARN)
       .catch(tolerate('not-found', 'denied'))
       .then(
         (tags) => tagsFromAws(tags)[OWNER_TAG],
         (error: unknown) => {
-          notes.owner = undefined;
+          learned.owner = undefined;
           throw error;
         },
       ));
@@ -127,14 +127,14 @@ export class Inventory {
 
   #noteReplaced(id: string, token: string): void {
     const { clock, retryBaseMs } = this.#aws.options;
-    const notes = this.#of(id);
-    const recent = [...(notes.replaced ?? [])].filter(([, at]) => clock.now() < at + PROPAGATION * retryBaseMs);
-    notes.replaced = new Map([...recent, [token, clock.now()]]);
+    const learned = this.#of(id);
+    const recent = [...(learned.replaced ?? [])].filter(([, at]) => clock.now() < at + PROPAGATION * retryBaseMs);
+    learned.replaced = new Map([...recent, [token, clock.now()]]);
   }
 
-  #of(id: string): Notes {
-    const notes = this.#notes.get(id) ?? {};
-    this.#notes.set(id, notes);
-    return notes;
+  #of(id: string): Learned {
+    const learned = this.#learned.get(id) ?? {};
+    this.#learned.set(id, learned);
+    return learned;
   }
 }

@@ -1,7 +1,7 @@
 import type { Kind } from '../../core/kind.ts';
 import { addressIn, RULE_GROUP, WEB_ACL, type Address } from '../../core/wafv2/fields.ts';
 import type { RawResource, WafSpec } from '../../core/wafv2/resource.ts';
-import type { Adapter, Holder, Locator, ReadRequest } from '../adapter.ts';
+import type { Adapter, Dependent, Locator, ReadRequest } from '../adapter.ts';
 import { tolerate } from '../errors.ts';
 import type { Gateway } from '../gateway.ts';
 import { listTags } from './calls.ts';
@@ -53,7 +53,7 @@ export function wafAdapter<Spec extends WafSpec, Raw extends RawResource>(
     },
 
     // Finding them means reading every ACL and group, so that waits until AWS has said that there are some.
-    holders: async (aws, { id, arn = '' }) => (inventory(aws).isInUse(id) ? referrersOf(aws, arn) : []),
+    dependents: async (aws, { id, arn = '' }) => (inventory(aws).isInUse(id) ? referrersOf(aws, arn) : []),
 
     perform: (aws, step, beforeSend) => inventory(aws).write(step, () => aws.write(step, beforeSend)),
   };
@@ -65,15 +65,15 @@ function addressOf({ id, arn, adoptionFields: { name, scope } = {} }: Locator): 
   return name && (scope === 'REGIONAL' || scope === 'CLOUDFRONT') ? { Name: name, Scope: scope, Id: id } : undefined;
 }
 
-async function referrersOf(aws: Gateway, arn: string): Promise<Holder[]> {
-  const holders: Holder[] = [];
+async function referrersOf(aws: Gateway, arn: string): Promise<Dependent[]> {
+  const dependents: Dependent[] = [];
   for (const { kind } of [WEB_ACL, RULE_GROUP]) {
     const inventory = Inventory.of(aws, kind);
     for (const summary of await inventory.list()) {
       const { Rules = [] } = ((await inventory.describeListed(summary)) ?? {}) as { Rules?: { Name: string }[] };
       const rule = Rules.find((candidate) => JSON.stringify(candidate).includes(`"${arn}"`));
-      if (rule) holders.push({ id: summary.Id, description: `rule ${rule.Name} of ${kind} ${summary.Name}` });
+      if (rule) dependents.push({ id: summary.Id, description: `rule ${rule.Name} of ${kind} ${summary.Name}` });
     }
   }
-  return holders;
+  return dependents;
 }

@@ -78,7 +78,7 @@ export const webAclAdapter: Adapter<WebAclSpec, RawWebAcl> = {
   ...basics,
   facts: capacityFacts,
 
-  async holders(aws, { id, arn, spec: { scope, resourceARNs: ours = [] } }) {
+  async dependents(aws, { id, arn, spec: { scope, resourceARNs: ours = [] } }) {
     const isWorthAsking = ours.length > 0 || Inventory.of(aws, webAcl.name).isInUse(id);
     const users = isWorthAsking && scope === 'REGIONAL' ? await usersOf(aws, arn) : [];
     return users.filter((user) => !ours.includes(user)).map((user) => ({ id: user, description: user }));

@@ -38,12 +38,12 @@ async function forecastsOf(setup: Setup): Promise<Forecast[]> {
   ]);
   const tenancy = clusterTenancy(own, sources, flags);
   const runtime = runtimeOf({ ...setup, settings, adapters, tenancy, gateways: gatewaysOf(setup, { readOnly: true }) });
-  await Promise.all(Array.from(runtime.catalog.shelves.values(), ({ store }) => store.load()));
+  await Promise.all(Array.from(runtime.catalog.kinds.values(), ({ store }) => store.load()));
 
   const all = [...runtime.catalog.all()];
   const forecasts: Forecast[] = [];
   for (let start = 0; start < all.length; start += CHUNK) {
-    const passes = all.slice(start, start + CHUNK).map(({ shelf, object }) => beginPass(runtime, shelf, object));
+    const passes = all.slice(start, start + CHUNK).map(({ watched, object }) => beginPass(runtime, watched, object));
     forecasts.push(...(await Promise.all(passes.map(foresee))));
   }
   return sortedBy(forecasts, keyOf);

@@ -40,7 +40,7 @@ type Verdict = Pick<Forecast, 'action' | 'id'> & Partial<Plan> & { note?: string
 /** What the next pass over the object would do, by the engine's own steps short of writing. */
 export async function foresee(pass: Pass): Promise<Forecast> {
   // A real pass confirms an absence with a later read. This one has only the present to go by.
-  pass.memory.missingSince = timestamp(0);
+  pass.persisted.missingSince = timestamp(0);
   const verdict = await (isDeleting(pass.object) ? foreseeRemoval(pass) : foreseeApply(pass)).catch(
     (error: unknown) => {
       if (error instanceof AwsError) return stopped(blockFor(error));

@@ -1,6 +1,6 @@
 import { ANNOTATION } from '../../core/directives.ts';
 import type { Block, Plan, Step } from '../../core/plan/plan.ts';
-import type { Memory } from '../../core/status.ts';
+import type { PersistedState } from '../../core/status.ts';
 import { digest, listed, show } from '../../core/values.ts';
 import { isDrift, type Pass } from './pass.ts';
 
@@ -21,28 +21,28 @@ function signatureOf({ operation, changes, description }: Step): string {
   return digest([operation, changes, description]);
 }
 
-function attemptsAt({ attempts = [] }: Memory, signature: string): number {
+function attemptsAt({ attempts = [] }: PersistedState, signature: string): number {
   return attempts.filter((attempt) => attempt === signature).length;
 }
 
-function isSpent({ attempts = [] }: Memory): boolean {
+function isSpent({ attempts = [] }: PersistedState): boolean {
   return attempts.length >= ATTEMPTS_IN_ALL;
 }
 
 /** Holds back a step that AWS has accepted before and that is wanted again. */
-export function breakerBlock({ memory, notes, runtime, live }: Pass, step: Step): Block | undefined {
+export function breakerBlock({ persisted, transient, runtime, live }: Pass, step: Step): Block | undefined {
   const signature = signatureOf(step);
-  const count = attemptsAt(memory, signature);
+  const count = attemptsAt(persisted, signature);
   const now = runtime.clock.now();
-  if (count === 0 && !isSpent(memory)) return undefined;
-  if (count === 0 && now < notes.unconfirmedUntil) {
+  if (count === 0 && !isSpent(persisted)) return undefined;
+  if (count === 0 && now < transient.unconfirmedUntil) {
     return { reason: 'AwaitingConsistency', message: 'Waiting for AWS to show the changes so far.' };
   }
-  const isExhausted = count >= ATTEMPTS_PER_STEP || isSpent(memory);
+  const isExhausted = count >= ATTEMPTS_PER_STEP || isSpent(persisted);
   const { retryBaseMs } = runtime.settings;
   // After a restart the time is unknown, so the spacing starts again; a verdict that was due stands.
-  const acceptedAt = notes.acceptedAt.get(signature) ?? now - (isExhausted ? READ_LAG * retryBaseMs : 0);
-  notes.acceptedAt.set(signature, acceptedAt);
+  const acceptedAt = transient.acceptedAt.get(signature) ?? now - (isExhausted ? READ_LAG * retryBaseMs : 0);
+  transient.acceptedAt.set(signature, acceptedAt);
   const waited = (now - acceptedAt) / retryBaseMs;
   if (waited < (SPACINGS[count - 1] ?? 0)) {
     const message = `AWS accepted the call to ${step.description}, but does not show it yet.`;
@@ -67,69 +67,70 @@ function notConverging({ operation, description, changes, refusalNote }: Step, n
 }
 
 export function noteAccepted(pass: Pass, step: Step): void {
-  const { memory, notes, runtime } = pass;
+  const { persisted, transient, runtime } = pass;
   const signature = signatureOf(step);
   const now = runtime.clock.now();
-  const count = attemptsAt(memory, signature);
+  const count = attemptsAt(persisted, signature);
   if (isDrift(pass) && count === 0) noteRepair(pass, step);
-  if (count < ATTEMPTS_PER_STEP) memory.attempts = [...(memory.attempts ?? []), signature];
-  notes.acceptedAt.set(signature, now);
+  if (count < ATTEMPTS_PER_STEP) persisted.attempts = [...(persisted.attempts ?? []), signature];
+  transient.acceptedAt.set(signature, now);
   noteUnconfirmed(pass);
 }
 
-export function noteUnconfirmed({ notes, runtime }: Pass): void {
-  notes.unconfirmedUntil = runtime.clock.now() + READ_LAG * runtime.settings.retryBaseMs;
+export function noteUnconfirmed({ transient, runtime }: Pass): void {
+  transient.unconfirmedUntil = runtime.clock.now() + READ_LAG * runtime.settings.retryBaseMs;
 }
 
 /**
  * Whether a read may still show the state from before a write for an earlier generation. A plan made from it could
  * revoke what it wrongly takes for spare, or find nothing to do when there is.
  */
-export function mayReadLag({ notes, memory, runtime, found }: Pass): boolean {
+export function mayReadLag({ transient, persisted, runtime, found }: Pass): boolean {
   const now = runtime.clock.now();
   const { generation = 1 } = found.metadata;
   // The process before this one may have died in the middle of a generation that never converged.
-  const wasInterrupted = generation > 1 && (memory.syncedGeneration ?? 0) < generation - 1;
+  const wasInterrupted = generation > 1 && (persisted.syncedGeneration ?? 0) < generation - 1;
   return (
-    now < notes.earlierWritesUntil ||
+    now < transient.earlierWritesUntil ||
     (wasInterrupted && now < runtime.startedAt + READ_LAG * runtime.settings.retryBaseMs)
   );
 }
 
 /** Called with a plan of which nothing was sent: a step that is not in it any more has done its work. */
 export function forgetConverged(pass: Pass, plan: Plan): void {
-  if (!isSpent(pass.memory) || plan.steps.length === 0) forgetDone(pass, plan);
+  if (!isSpent(pass.persisted) || plan.steps.length === 0) forgetDone(pass, plan);
 }
 
 /** A plan that is shorter than any before it is converging, so it may go on past the limit on attempts in all. */
 export function noteProgress(pass: Pass, plan: Plan): void {
-  const { memory, notes } = pass;
+  const { persisted, transient } = pass;
   const { length } = plan.steps;
-  const shortest = notes.shortestPlan ?? length;
-  if (length < shortest && isSpent(memory)) forgetDone(pass, plan);
-  notes.shortestPlan = Math.min(length, shortest) || undefined;
+  const shortest = transient.shortestPlan ?? length;
+  if (length < shortest && isSpent(persisted)) forgetDone(pass, plan);
+  transient.shortestPlan = Math.min(length, shortest) || undefined;
 }
 
-function forgetDone({ memory, notes }: Pass, plan: Plan): void {
+function forgetDone({ persisted, transient }: Pass, plan: Plan): void {
   const wanted = new Set([...plan.steps, ...plan.held].map(signatureOf));
-  const attempts = memory.attempts?.filter((attempt) => wanted.has(attempt)) ?? [];
-  memory.attempts = attempts.length > 0 ? attempts : undefined;
-  for (const signature of notes.acceptedAt.keys()) if (!wanted.has(signature)) notes.acceptedAt.delete(signature);
+  const attempts = persisted.attempts?.filter((attempt) => wanted.has(attempt)) ?? [];
+  persisted.attempts = attempts.length > 0 ? attempts : undefined;
+  for (const signature of transient.acceptedAt.keys())
+    if (!wanted.has(signature)) transient.acceptedAt.delete(signature);
   // A step that is still wanted may be one whose reply was lost.
-  if (attempts.length === 0 && plan.steps.length === 0) notes.unconfirmedUntil = 0;
+  if (attempts.length === 0 && plan.steps.length === 0) transient.unconfirmedUntil = 0;
 }
 
 /** Drift that comes back after a converged read is another writer's doing. It is still repaired, but reported. */
-function noteRepair({ notes, runtime, object }: Pass, step: Step): void {
+function noteRepair({ transient, runtime, object }: Pass, step: Step): void {
   const now = runtime.clock.now();
   const span = CONTEST_MEMORY * runtime.settings.sweepIntervalMs;
-  for (const [signature, at] of notes.repairedAt) if (at + span < now) notes.repairedAt.delete(signature);
-  if (notes.repairedAt.has(signatureOf(step))) {
+  for (const [signature, at] of transient.repairedAt) if (at + span < now) transient.repairedAt.delete(signature);
+  if (transient.repairedAt.has(signatureOf(step))) {
     const message = `Something keeps changing this resource in AWS: had to ${step.description} again. Stop the other writer, or put its change in Git.`;
-    if (notes.contested?.message !== message || notes.contested.until < now) {
+    if (transient.contested?.message !== message || transient.contested.until < now) {
       runtime.events.record(object, { type: 'Warning', reason: 'Contested', message });
     }
-    notes.contested = { message, until: now + span };
+    transient.contested = { message, until: now + span };
   }
-  notes.repairedAt.set(signatureOf(step), now);
+  transient.repairedAt.set(signatureOf(step), now);
 }

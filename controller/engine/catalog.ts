@@ -7,7 +7,7 @@ import { Store } from '../kube/store.ts';
 import type { Environment } from './environment.ts';
 import { idOf, isDeleting, keyOf, nameOf, nameOfKey, resourceOf } from './objects.ts';
 
-export interface Shelf {
+export interface WatchedKind {
   adapter: Adapter;
   store: Store;
 }
@@ -40,7 +40,7 @@ class Index {
 
 /** Every object that the controller manages, and how they relate. */
 export class Catalog {
-  readonly shelves = new Map<string, Shelf>();
+  readonly kinds = new Map<string, WatchedKind>();
   readonly #references = new Index();
   readonly #traits = new Index();
 
@@ -57,16 +57,16 @@ export class Catalog {
         if (!current) this.#references.file(key, []);
       };
       const store = new Store(resourceOf(kind), { kube, clock, log, retryBaseMs, selections, onChange: noteChange });
-      this.shelves.set(kind.name, { adapter, store });
+      this.kinds.set(kind.name, { adapter, store });
     }
   }
 
   get(name: ObjectName): KubeObject | undefined {
-    return this.shelves.get(name.kind)?.store.get(name);
+    return this.kinds.get(name.kind)?.store.get(name);
   }
 
-  *all(): Generator<{ shelf: Shelf; object: KubeObject }> {
-    for (const shelf of this.shelves.values()) for (const object of shelf.store.values()) yield { shelf, object };
+  *all(): Generator<{ watched: WatchedKind; object: KubeObject }> {
+    for (const watched of this.kinds.values()) for (const object of watched.store.values()) yield { watched, object };
   }
 
   noteReferences(from: ObjectName, targets: readonly ObjectName[]): void {

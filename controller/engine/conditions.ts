@@ -24,7 +24,7 @@ export function convergenceConditions(block: Block | undefined): Condition[] {
   ];
 }
 
-function advisoryConditions({ advisories, notes: { contested }, runtime }: Pass): Condition[] {
+function advisoryConditions({ advisories, transient: { contested }, runtime }: Pass): Condition[] {
   const isContested = contested !== undefined && runtime.clock.now() < contested.until;
   const all = [...(isContested ? [{ reason: 'Contested', message: contested.message }] : []), ...advisories];
   const message = all.map((advisory) => advisory.message).join(' ');

@@ -29,18 +29,18 @@ export async function planFor(pass: PlacedPass, desired: TaggedSpec, live: Live)
 }
 
 /** The ledger for a spec that AWS has reached, or is on its way to. */
-export function ledgerFor({ kind, memory, context }: Pass, desired: TaggedSpec, hasConverged: boolean): Ledger {
+export function ledgerFor({ kind, persisted, context }: Pass, desired: TaggedSpec, hasConverged: boolean): Ledger {
   const wanted = ledgerOf(kind, desired);
   // A stand-in must not be remembered as the value that a field was created with.
-  const known = context.unresolved.size > 0 ? { ...wanted, createdWith: memory.ledger?.createdWith } : wanted;
-  return hasConverged ? known : ledgerBetween(kind, memory.ledger ?? {}, known);
+  const known = context.unresolved.size > 0 ? { ...wanted, createdWith: persisted.ledger?.createdWith } : wanted;
+  return hasConverged ? known : ledgerBetween(kind, persisted.ledger ?? {}, known);
 }
 
 /** Plans and performs until a fresh read leaves nothing to send. */
 export async function converge(pass: PlacedPass, desired: TaggedSpec, firstRead: Live): Promise<Outcome> {
   if (mayReadLag(pass)) return blocked(STILL_CHANGING);
   if (isBeingMade(pass, firstRead)) pass.context = followUpContext(pass.kind, desired, pass.context);
-  pass.memory.ledger = ledgerFor(pass, desired, false);
+  pass.persisted.ledger = ledgerFor(pass, desired, false);
 
   let live: Live | undefined = firstRead;
   for (let round = 0; live; round++) {
@@ -66,26 +66,26 @@ export async function converge(pass: PlacedPass, desired: TaggedSpec, firstRead:
 
 /** Only just after the create, because a lost status must not make a resource that others have edited seem new. */
 function isBeingMade(pass: Pass, live: Live): boolean {
-  const { kind, memory, found } = pass;
-  const isNew = memory.syncedGeneration === undefined || live.id !== idOf(kind, found);
-  return isNew && !memory.adopted && isCreateRecent(pass);
+  const { kind, persisted, found } = pass;
+  const isNew = persisted.syncedGeneration === undefined || live.id !== idOf(kind, found);
+  return isNew && !persisted.adopted && isCreateRecent(pass);
 }
 
 function converged(pass: PlacedPass, desired: TaggedSpec, plan: Plan, held: Block | undefined): Outcome {
-  const { memory, notes, runtime, kind } = pass;
-  if (!isDrift(pass)) runtime.observer?.onConverged?.(kind, runtime.clock.now() - notes.epochStartedAt);
-  else if (memory.attempts) runtime.observer?.onDriftRepaired?.(kind);
+  const { persisted, transient, runtime, kind } = pass;
+  if (!isDrift(pass)) runtime.observer?.onConverged?.(kind, runtime.clock.now() - transient.epochStartedAt);
+  else if (persisted.attempts) runtime.observer?.onDriftRepaired?.(kind);
   forgetConverged(pass, plan);
-  notes.refusals.clear();
-  memory.ledger = ledgerFor(pass, desired, true);
-  memory.failure = undefined;
+  transient.refusals.clear();
+  persisted.ledger = ledgerFor(pass, desired, true);
+  persisted.failure = undefined;
   if (held) pass.advisories.push(held);
   return { type: 'synced' };
 }
 
-function stopped({ memory }: Pass, live: Live, blocks: Block[]): Outcome {
+function stopped({ persisted }: Pass, live: Live, blocks: Block[]): Outcome {
   const block = gravest(blocks) ?? STILL_CHANGING;
   // AWS soon stops listing a failed resource. Without this, it would be made and fail again for ever.
-  memory.failure = live.phase === 'failed' ? block.message : undefined;
+  persisted.failure = live.phase === 'failed' ? block.message : undefined;
   return blocked(block);
 }

@@ -21,13 +21,13 @@ export const UNKNOWN_OUTCOME: Block = {
 
 /** Why an object that has no resource must not get a new one, if it must not. */
 export function refusedCreate(pass: PlacedPass, { lostId, notice }: Absence): Block | undefined {
-  const { kind, directives, memory, aws } = pass;
-  if (memory.failure) return { reason: 'ResourceFailed', message: memory.failure };
+  const { kind, directives, persisted, aws } = pass;
+  if (persisted.failure) return { reason: 'ResourceFailed', message: persisted.failure };
   const where = `in account ${aws.scope.account}, ${aws.scope.region}`;
   if (
     lostId &&
     (kind.irreplaceable ||
-      memory.adopted ||
+      persisted.adopted ||
       directives.adopted ||
       pass.readOnly ||
       directives.adoptionPolicy === 'adopt')
@@ -63,7 +63,7 @@ export async function create(pass: PlacedPass, desired: TaggedSpec, lostId: stri
 
   const creation = planCreate(kind, desired, context, intent.token);
   const beforeSend = async (): Promise<void> => {
-    pass.memory.ledger = ledgerOf(kind, desired);
+    pass.persisted.ledger = ledgerOf(kind, desired);
     const known = intentOf(pass);
     await saveLedger(pass);
     // That write may have fetched a newer copy, on which the next would succeed whatever had been done to it.
@@ -107,8 +107,8 @@ async function storeCreated(
   lostId: string | undefined,
 ): Promise<Sighting> {
   if (!id) return { type: 'blocked', block: UNKNOWN_OUTCOME };
-  Object.assign(pass.memory, { missingSince: undefined, attempts: undefined });
-  pass.context = { ...pass.context, ledger: pass.memory.ledger ?? {} };
+  Object.assign(pass.persisted, { missingSince: undefined, attempts: undefined });
+  pass.context = { ...pass.context, ledger: pass.persisted.ledger ?? {} };
   if (lostId) {
     const message = `${lostId} was deleted from outside, and has been made again as ${id}.`;
     pass.runtime.events.record(pass.object, { type: 'Warning', reason: 'Recreated', message });

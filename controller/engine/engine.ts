@@ -17,7 +17,7 @@ export function runtimeOf(environment: Environment, onChange?: OnChange): Runtim
     ...environment,
     catalog,
     events: new EventRecorder(environment),
-    notes: new Map(),
+    transient: new Map(),
     beingTaken: new Set(),
     startedAt: environment.clock.now(),
     deletionsThisSweep: 0,
@@ -49,13 +49,13 @@ export class Engine {
   /** Resolves once every kind is listed. The engine then runs until the environment's signal aborts. */
   async start(): Promise<void> {
     const { catalog, signal } = this.runtime;
-    const shelves = [...catalog.shelves.values()];
+    const kinds = [...catalog.kinds.values()];
     // No pass may run before all are listed: it would take an object that is not loaded yet for one that is gone.
-    await Promise.all(shelves.map(({ store }) => store.start(signal)));
+    await Promise.all(kinds.map(({ store }) => store.start(signal)));
     this.#isStarted = true;
     this.wake((object) => !isSynced(object));
     const sweeper = new Sweeper(this.runtime, this.#queue);
-    for (const shelf of shelves) void sweeper.run(shelf);
+    for (const watched of kinds) void sweeper.run(watched);
     void this.#renewDeletionCap();
   }
 
@@ -88,13 +88,13 @@ export class Engine {
   }
 
   async #work(key: string): Promise<void> {
-    const { catalog, notes, log, settings } = this.runtime;
+    const { catalog, transient, log, settings } = this.runtime;
     const name = nameOfKey(key);
-    const [shelf, object] = [catalog.shelves.get(name.kind), catalog.get(name)];
-    if (!shelf || !object) return;
+    const [watched, object] = [catalog.kinds.get(name.kind), catalog.get(name)];
+    if (!watched || !object) return;
     try {
-      const pass = beginPass(this.runtime, shelf, object);
-      notes.set(key, pass.notes);
+      const pass = beginPass(this.runtime, watched, object);
+      transient.set(key, pass.transient);
       const delayMs = await reconcile(pass);
       if (delayMs !== undefined) this.#queue.addAfter(key, delayMs);
     } catch (error) {
@@ -104,11 +104,11 @@ export class Engine {
   }
 
   #onChange(kind: Kind, current: KubeObject | undefined, previous: KubeObject | undefined): void {
-    const { catalog, notes, observer } = this.runtime;
+    const { catalog, transient, observer } = this.runtime;
     observer?.onObjectChange?.(kind, current, previous);
     if (!this.#isStarted) return;
     const name = nameOf((current ?? previous) as KubeObject);
-    if (!current) notes.delete(keyOf(name));
+    if (!current) transient.delete(keyOf(name));
     else if (!previous || !asksTheSame(current, previous) || lostStatus(current, previous))
       this.#queue.add(keyOf(name), 'urgent');
 

@@ -58,7 +58,7 @@ export async function locate(pass: PlacedPass): Promise<Location> {
   const stored = pass.readOnly && named ? undefined : idOf(pass.kind, pass.object);
   const live = stored ? await readById(pass, stored) : undefined;
   if (live && live.phase !== 'gone') {
-    pass.memory.missingSince = undefined;
+    pass.persisted.missingSince = undefined;
     return { type: 'found', live, adopting: false };
   }
   const doubt = stored && !live ? doubtAbsence(pass, stored) : undefined;
@@ -72,10 +72,10 @@ export async function locate(pass: PlacedPass): Promise<Location> {
 
 function doubtAbsence(pass: PlacedPass, id: string): Block | undefined {
   const { clock, settings } = pass.runtime;
-  if (pass.notes.deletion === 'accepted') return undefined;
+  if (pass.transient.deletion === 'accepted') return undefined;
   if (isCreateRecent(pass) && !isOutcomeUnknown(pass)) return notListedYet(id);
-  pass.memory.missingSince ??= timestamp(clock.now());
-  if (clock.now() >= Date.parse(pass.memory.missingSince) + ABSENCE_SPACING * settings.retryBaseMs) return undefined;
+  pass.persisted.missingSince ??= timestamp(clock.now());
+  if (clock.now() >= Date.parse(pass.persisted.missingSince) + ABSENCE_SPACING * settings.retryBaseMs) return undefined;
   return {
     reason: 'AwaitingConsistency',
     message: `AWS no longer lists ${id}. Looking again to confirm that it is gone.`,

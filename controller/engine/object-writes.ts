@@ -44,9 +44,9 @@ async function patchMetadata(pass: Pass, changes: object): Promise<void> {
  * its generation. Another writer's status is overwritten only when `insist`.
  */
 export async function writeStatus(pass: Pass, status: Status, insist = false): Promise<void> {
-  const { store, runtime, notes, object: base } = pass;
-  if (!notes.isStatusInDoubt && sameValue(base.status, status)) return;
-  notes.isStatusInDoubt = true;
+  const { store, runtime, transient, object: base } = pass;
+  if (!transient.isStatusInDoubt && sameValue(base.status, status)) return;
+  transient.isStatusInDoubt = true;
   let latest = base;
   for (let attempt = 1; ; attempt++) {
     // All of the metadata goes back. A label or annotation left out would lose its field manager, and a later
@@ -59,7 +59,7 @@ export async function writeStatus(pass: Pass, status: Status, insist = false): P
         'status',
       );
       pass.object = store.remember(written);
-      notes.isStatusInDoubt = false;
+      transient.isStatusInDoubt = false;
       return;
     } catch (error) {
       if (!hasStatus(error, 404, 409) || attempt === STATUS_ATTEMPTS) throw error;
@@ -72,8 +72,8 @@ export async function writeStatus(pass: Pass, status: Status, insist = false): P
 /** Saved first, or a tag that is set just before the process dies would never be known as ours to remove. */
 export async function saveLedger(pass: Pass): Promise<void> {
   const { status } = pass.object;
-  if (!pass.notes.isStatusInDoubt && sameValue(status?.ackord?.ledger ?? {}, pass.memory.ledger)) return;
-  await writeStatus(pass, { ...status, ackord: { ...status?.ackord, ledger: pass.memory.ledger } });
+  if (!pass.transient.isStatusInDoubt && sameValue(status?.ackord?.ledger ?? {}, pass.persisted.ledger)) return;
+  await writeStatus(pass, { ...status, ackord: { ...status?.ackord, ledger: pass.persisted.ledger } });
 }
 
 async function refetch({ runtime, store, name, object }: Pass): Promise<KubeObject> {

@@ -41,7 +41,7 @@ export async function refusedClaim(pass: Pass, live: Live, adopting: boolean): P
   const barred = adopting || (isNew && !movesWithinNamespace) ? barredAdoption(pass) : undefined;
   if (barred || pass.readOnly) return barred;
   // An object that only observed has the id already, without ever having had the resource.
-  if (!owner) return isNew || pass.memory.adopted ? claimedInStatus(pass, live) : undefined;
+  if (!owner) return isNew || pass.persisted.adopted ? claimedInStatus(pass, live) : undefined;
 
   const isMoved = former !== undefined && owner === ownerOf(runtime.settings.cluster.id, former);
   if (isMoved && movesWithinNamespace) return undefined;

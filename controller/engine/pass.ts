@@ -5,22 +5,22 @@ import type { Kind, Live, TaggedSpec } from '../../core/kind.ts';
 import { planContext, type PlanContext } from '../../core/plan/context.ts';
 import type { Block } from '../../core/plan/plan.ts';
 import type { Problem } from '../../core/problems.ts';
-import type { Condition, Memory } from '../../core/status.ts';
+import type { Condition, PersistedState } from '../../core/status.ts';
 import type { Adapter } from '../../aws/adapter.ts';
 import type { Gateway } from '../../aws/gateway.ts';
 import type { KubeObject } from '../../kube/api.ts';
 import type { EventRecorder } from '../kube/events.ts';
 import type { Store } from '../kube/store.ts';
-import type { Catalog, Shelf } from './catalog.ts';
+import type { Catalog, WatchedKind } from './catalog.ts';
 import type { Environment } from './environment.ts';
-import { notesFor, type Notes } from './notes.ts';
+import { transientFor, type TransientState } from './transient.ts';
 import { keyOf, nameOf } from './objects.ts';
 
 /** What all passes share. */
 export interface Runtime extends Environment {
   catalog: Catalog;
   events: EventRecorder;
-  notes: Map<string, Notes>;
+  transient: Map<string, TransientState>;
   /** Ids that a pass is about to store in its object's status. */
   beingTaken: Set<string>;
   startedAt: number;
@@ -43,8 +43,8 @@ export interface Pass {
   annotationErrors: Problem[];
   /** It reads its resource and never changes it. */
   readOnly: boolean;
-  notes: Notes;
-  memory: Memory;
+  transient: TransientState;
+  persisted: PersistedState;
   context: PlanContext;
   /** The spec with its references resolved. Absent when deleting, or only observing. */
   desired?: TaggedSpec;
@@ -75,14 +75,14 @@ export function blocked(block: Block): Outcome {
 /** The pass was overtaken, by an edit or a shutdown, and must end without a word. */
 export class Superseded extends Error {}
 
-export function beginPass(runtime: Runtime, { adapter, store }: Shelf, object: KubeObject): Pass {
+export function beginPass(runtime: Runtime, { adapter, store }: WatchedKind, object: KubeObject): Pass {
   const { settings, clock } = runtime;
   const { kind } = adapter;
   const name = nameOf(object);
   const { directives, problems } = readDirectives(kind, object.metadata.annotations);
   const epoch = `${object.metadata.generation} ${directives.reconcileAt}`;
-  const notes = notesFor(runtime.notes.get(keyOf(name)), object.metadata.uid, epoch, clock.now());
-  const memory = memoryFor(object, directives);
+  const transient = transientFor(runtime.transient.get(keyOf(name)), object.metadata.uid, epoch, clock.now());
+  const persisted = persistedFor(object, directives);
   return {
     runtime,
     adapter,
@@ -95,12 +95,12 @@ export function beginPass(runtime: Runtime, { adapter, store }: Shelf, object: K
     directives,
     annotationErrors: problems.filter((problem) => problem.severity === 'error'),
     readOnly: directives.readOnly || observesOnly(directives, object.spec),
-    notes,
-    memory,
+    transient,
+    persisted,
     context: planContext({
       identityTags: identityTags(settings.cluster, name),
       defaultTags: runtime.tenancy.defaultTags(kind, object),
-      ledger: memory.ledger ?? {},
+      ledger: persisted.ledger ?? {},
       keptRuleMarkers: settings.keptRuleMarkers,
       ignoredFields: directives.ignoredFields,
       allowedDisruption: directives.allowedDisruption,
@@ -111,13 +111,13 @@ export function beginPass(runtime: Runtime, { adapter, store }: Shelf, object: K
 }
 
 /** An edit, or a request to reconcile now, gives the object a fresh deadline and fresh attempts. */
-function memoryFor({ status, metadata }: KubeObject, { reconcileAt }: Directives): Memory {
-  const stored: Memory = status?.ackord ?? {};
+function persistedFor({ status, metadata }: KubeObject, { reconcileAt }: Directives): PersistedState {
+  const stored: PersistedState = status?.ackord ?? {};
   if (status?.observedGeneration === metadata.generation && stored.reconciledAt === reconcileAt) return { ...stored };
   return { ...stored, reconciledAt: reconcileAt, attempts: undefined, waitingSince: undefined, failure: undefined };
 }
 
 /** Whether this generation has converged before, so that any difference now arose in AWS. */
-export function isDrift({ memory, found }: Pass): boolean {
-  return memory.syncedGeneration === found.metadata.generation;
+export function isDrift({ persisted, found }: Pass): boolean {
+  return persisted.syncedGeneration === found.metadata.generation;
 }

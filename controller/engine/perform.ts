@@ -85,8 +85,8 @@ export async function send(
   step: Step,
   { key, beforeSend }: { key: string; beforeSend?: () => Promise<void> },
 ): Promise<Reply> {
-  const { adapter, aws, notes, runtime } = pass;
-  const refusal = notes.refusals.get(key);
+  const { adapter, aws, transient, runtime } = pass;
+  const refusal = transient.refusals.get(key);
   if (refusal && runtime.clock.now() < refusal.retryAt) return { error: refusal.error, sent: false };
   const guard = async (): Promise<void> => {
     assertStillWanted(pass);
@@ -96,7 +96,7 @@ export async function send(
   };
   try {
     const output = await (adapter.perform ? adapter.perform(aws, step, guard) : aws.write(step, guard));
-    notes.refusals.delete(key);
+    transient.refusals.delete(key);
     report(pass, step, requestIdOf(output));
     return { output };
   } catch (error) {
@@ -108,12 +108,13 @@ export async function send(
   }
 }
 
-function noteRefusal({ notes, runtime: { clock, settings } }: Pass, key: string, error: AwsError): void {
-  const count = notes.refusals.get(key)?.count ?? 0;
+function noteRefusal({ transient, runtime: { clock, settings } }: Pass, key: string, error: AwsError): void {
+  const count = transient.refusals.get(key)?.count ?? 0;
   const [first, longest] = BACKOFF[SEVERITY_OF[blockFor(error).reason] === 'waiting' ? 'waiting' : 'stalled'];
   const retryAt = clock.now() + backoff(clock, count, first * settings.retryBaseMs, longest * settings.retryBaseMs);
-  if (notes.refusals.size >= MOST_REFUSALS_KEPT) notes.refusals.delete([...notes.refusals.keys()][0] as string);
-  notes.refusals.set(key, { error, count: count + 1, retryAt });
+  if (transient.refusals.size >= MOST_REFUSALS_KEPT)
+    transient.refusals.delete([...transient.refusals.keys()][0] as string);
+  transient.refusals.set(key, { error, count: count + 1, retryAt });
 }
 
 function causeOf(pass: Pass): string {

@@ -25,7 +25,7 @@ const LONGEST_WAIT = 15;
 export async function reconcile(pass: Pass): Promise<number | undefined> {
   const { clock, settings, signal } = pass.runtime;
   const later = (): number =>
-    backoff(clock, pass.notes.waits++, settings.retryBaseMs / 2, LONGEST_WAIT * settings.retryBaseMs);
+    backoff(clock, pass.transient.waits++, settings.retryBaseMs / 2, LONGEST_WAIT * settings.retryBaseMs);
   try {
     const outcome = await (isDeleting(pass.object) ? remove(pass) : apply(pass)).catch((error: unknown) =>
       explain(pass, error),
@@ -34,7 +34,7 @@ export async function reconcile(pass: Pass): Promise<number | undefined> {
     const block = outcome.type === 'blocked' ? outcome.block : undefined;
     await settle(pass, block);
     if (block && SEVERITY_OF[block.reason] === 'waiting') return later();
-    pass.notes.waits = 0;
+    pass.transient.waits = 0;
     return undefined;
   } catch (error) {
     if (!(error instanceof Superseded) && !signal.aborted) pass.log.warn({ error: String(error) }, 'pass failed');
@@ -85,10 +85,10 @@ async function claim(pass: PlacedPass, live: Live, adopting: boolean): Promise<B
 
 /** Stores the id of a resource that was found, before any call is made on it. */
 async function take(pass: PlacedPass, live: Live, adopting: boolean): Promise<void> {
-  Object.assign(pass.memory, { adopted: adopting || undefined, missingSince: undefined });
+  Object.assign(pass.persisted, { adopted: adopting || undefined, missingSince: undefined });
   if (adopting) {
     // What was noted for a create that AWS refused says nothing of this resource.
-    pass.memory.ledger = undefined;
+    pass.persisted.ledger = undefined;
     pass.context = { ...pass.context, ledger: {} };
   }
   await writeStatus(pass, statusWithId(pass, live.id, live.arn));
@@ -115,14 +115,14 @@ function explain(pass: Pass, error: unknown): Outcome {
 
 /** The one place where a pass's result is written, with an Event when that is news. */
 async function settle(pass: Pass, block: Block | undefined): Promise<void> {
-  const { notes, found } = pass;
+  const { transient, found } = pass;
   const status = statusFor(pass, block);
   const before = conditionOf(found, SYNCED);
   const { reason = '', message = 'AWS matches the spec.' } = conditionOf({ ...found, status }, SYNCED) ?? {};
-  notes.owesEvent ||= reason !== before?.reason || (block !== undefined && message !== before.message);
+  transient.owesEvent ||= reason !== before?.reason || (block !== undefined && message !== before.message);
   await writeStatus(pass, status);
-  if (!notes.owesEvent) return;
-  notes.owesEvent = false;
+  if (!transient.owesEvent) return;
+  transient.owesEvent = false;
   const isTrouble =
     conditionOf(pass.object, 'Stalled') !== undefined ||
     ['Throttled', 'AwsUnavailable', 'InternalError'].includes(reason);

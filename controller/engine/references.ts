@@ -53,9 +53,9 @@ async function resolve({ runtime, name }: Pass, reference: ObjectReference): Pro
     return { block: { reason: 'ReferenceNotAllowed', message } };
   }
   const resource = { apiVersion: `${target.group}/${API_VERSION}`, plural: target.plural };
-  const watched = runtime.catalog.get(targetName);
+  const cached = runtime.catalog.get(targetName);
   try {
-    const object = watched?.apiVersion === resource.apiVersion ? watched : await runtime.kube.get(resource, targetName);
+    const object = cached?.apiVersion === resource.apiVersion ? cached : await runtime.kube.get(resource, targetName);
     if (object) return judge(object, reference, label);
     return {
       block: { reason: 'ReferenceNotFound', message: `${label} does not exist. Create it, or correct the reference.` },

@@ -5,7 +5,7 @@ import { gravest, isBlock, type Block } from '../../core/plan/plan.ts';
 import { phaseBlocks } from '../../core/plan/planner.ts';
 import { readSpec } from '../../core/spec.ts';
 import { listed } from '../../core/values.ts';
-import type { Holder } from '../../aws/adapter.ts';
+import type { Dependent } from '../../aws/adapter.ts';
 import type { KubeObject } from '../../kube/api.ts';
 import { isCrdBeingDeleted } from '../kube/crd-state.ts';
 import { MOST_ROUNDS, STILL_CHANGING } from './converge.ts';
@@ -57,7 +57,9 @@ async function removePlaced(pass: PlacedPass): Promise<Outcome> {
     const location = await locate(pass);
     if (location.type === 'blocked') return blocked(location.block);
     if (location.type === 'absent')
-      return isOutcomeUnknown(pass) && pass.notes.deletion !== 'accepted' ? blocked(UNKNOWN_OUTCOME) : release(pass);
+      return isOutcomeUnknown(pass) && pass.transient.deletion !== 'accepted'
+        ? blocked(UNKNOWN_OUTCOME)
+        : release(pass);
     const outcome = await removeLive(pass, location.live);
     if (outcome) return outcome;
   }
@@ -80,29 +82,29 @@ async function sendDeletion(pass: PlacedPass, live: Live): Promise<Outcome | und
   if (steps.length === 0) return release(pass);
   if (await isCrdBeingDeleted(runtime.kube, store.resource)) return release(pass, 'its CRD is being deleted');
   // A failure here ends the pass. AWS accepts preparations, and some deletes, whatever they break.
-  const users = (await adapter.holders?.(aws, live)) ?? [];
-  const holders = users.filter(({ id, yields }) => !(yields && beingDeleted.has(id)));
-  const inUse = inUseBlock(pass, live, holders);
+  const users = (await adapter.dependents?.(aws, live)) ?? [];
+  const dependents = users.filter(({ id, yields }) => !(yields && beingDeleted.has(id)));
+  const inUse = inUseBlock(pass, live, dependents);
   // While something that stays still uses it, not even the preparations are made: they would break that user.
-  const hold = holders.some((holder) => !beingDeleted.has(holder.id)) ? inUse : admit(pass);
+  const hold = dependents.some((dependent) => !beingDeleted.has(dependent.id)) ? inUse : admit(pass);
   if (hold) return blocked(hold);
 
   const progress = await performSteps(pass, inUse ? steps.slice(0, -1) : steps);
-  if (progress.accepted.some((step) => step === steps.at(-1))) pass.notes.deletion = 'accepted';
+  if (progress.accepted.some((step) => step === steps.at(-1))) pass.transient.deletion = 'accepted';
   return progress.needsRead ? undefined : blocked(gravest(progress.blocks) ?? inUse ?? STILL_CHANGING);
 }
 
 export function idsBeingDeleted(runtime: Runtime): Set<string> {
   const ids = runtime.catalog.beingDeleted().flatMap((object) => {
-    const kind = runtime.catalog.shelves.get(object.kind)?.adapter.kind as Kind;
+    const kind = runtime.catalog.kinds.get(object.kind)?.adapter.kind as Kind;
     const isPaused = readDirectives(kind, object.metadata.annotations).directives.paused;
     return isPaused || retentionOf(runtime, kind, object) ? [] : (idOf(kind, object) ?? []);
   });
   return new Set(ids);
 }
 
-function inUseBlock({ runtime, name }: Pass, live: Live, holders: Holder[]): Block | undefined {
-  if (holders.length === 0) return undefined;
+function inUseBlock({ runtime, name }: Pass, live: Live, dependents: Dependent[]): Block | undefined {
+  if (dependents.length === 0) return undefined;
   const referrers = runtime.catalog.referrersOf(name).filter((object) => !isDeleting(object));
   const named =
     referrers.length > 0
@@ -111,19 +113,19 @@ function inUseBlock({ runtime, name }: Pass, live: Live, holders: Holder[]): Blo
   const remedy = `It stays in force until that is removed. To keep it in AWS instead, set ${ANNOTATION.deletionPolicy}: retain.`;
   return {
     reason: 'InUse',
-    message: `${live.id} cannot be deleted while it is used by ${listed(holders.map((holder) => holder.description).sort())}.${named} ${remedy}`,
+    message: `${live.id} cannot be deleted while it is used by ${listed(dependents.map((dependent) => dependent.description).sort())}.${named} ${remedy}`,
   };
 }
 
-function admit({ notes, runtime }: Pass): Block | undefined {
+function admit({ transient, runtime }: Pass): Block | undefined {
   const { maxDeletionsPerSweep: cap } = runtime.settings;
-  if (notes.deletion) return undefined;
+  if (transient.deletion) return undefined;
   if (runtime.deletionsThisSweep >= cap) {
     const remedy = `It goes in a later sweep. If it was deleted by mistake, set ${ANNOTATION.deletionPolicy}: retain on it now.`;
     return { reason: 'DeletionCapReached', message: `The cap of ${cap} deletions per sweep is reached. ${remedy}` };
   }
   runtime.deletionsThisSweep += 1;
-  notes.deletion = 'admitted';
+  transient.deletion = 'admitted';
   return undefined;
 }
 

@@ -26,23 +26,23 @@ export function statusFor(pass: Pass | PlacedPass, block: Block | undefined): St
 function settledFields(pass: Pass, block: Block | undefined): Status {
   const { generation } = pass.found.metadata;
   const shown = block && withDeadline(pass, block);
-  const memory = {
-    ...pass.memory,
+  const persisted = {
+    ...pass.persisted,
     ...(!block && { syncedGeneration: generation, waitingSince: undefined }),
     guards: guardsOf(pass),
   };
-  return { observedGeneration: generation, conditions: conditionsFor(pass, shown), ackord: compact(memory) };
+  return { observedGeneration: generation, conditions: conditionsFor(pass, shown), ackord: compact(persisted) };
 }
 
 /** A wave that waits for ever also blocks the commit that would fix it, so a long wait becomes a stall. */
-function withDeadline({ memory, directives, kind, runtime: { clock, settings } }: Pass, block: Block): Block {
+function withDeadline({ persisted, directives, kind, runtime: { clock, settings } }: Pass, block: Block): Block {
   if (SEVERITY_OF[block.reason] !== 'waiting') {
-    memory.waitingSince = undefined;
+    persisted.waitingSince = undefined;
     return block;
   }
-  memory.waitingSince ??= timestamp(clock.now());
+  persisted.waitingSince ??= timestamp(clock.now());
   const deadline = directives.progressDeadlineMs ?? Math.max(settings.progressDeadlineMs, kind.progressDeadlineMs ?? 0);
-  if (clock.now() < Date.parse(memory.waitingSince) + deadline) return block;
+  if (clock.now() < Date.parse(persisted.waitingSince) + deadline) return block;
   const message = `No convergence within ${formatDuration(deadline)}. ${block.reason}: ${block.message}`;
   return { reason: 'ProgressDeadlineExceeded', message };
 }

@@ -4,7 +4,7 @@ import { sameValue } from '../../core/values.ts';
 import { observe } from '../../aws/adapter.ts';
 import type { Gateway } from '../../aws/gateway.ts';
 import type { KubeObject } from '../../kube/api.ts';
-import type { Shelf } from './catalog.ts';
+import type { WatchedKind } from './catalog.ts';
 import { ledgerFor } from './converge.ts';
 import { givingWay } from './give-way.ts';
 import { readRequest } from './locate.ts';
@@ -33,7 +33,7 @@ type Listed = Map<string, unknown> | undefined;
 export class Sweeper {
   readonly #runtime: Runtime;
   readonly #queue: Queue;
-  readonly #failures = new Map<Shelf, Map<Gateway, number>>();
+  readonly #failures = new Map<WatchedKind, Map<Gateway, number>>();
 
   constructor(runtime: Runtime, queue: Queue) {
     this.#runtime = runtime;
@@ -41,11 +41,11 @@ export class Sweeper {
   }
 
   /** Each kind keeps its own time, so that a slow service does not delay the repair of another's drift. */
-  async run(shelf: Shelf): Promise<void> {
+  async run(watched: WatchedKind): Promise<void> {
     const { clock, settings, signal } = this.#runtime;
     while (!signal.aborted) {
       const startedAt = clock.now();
-      await this.#sweep(shelf);
+      await this.#sweep(watched);
       await clock.sleep(
         Math.max(startedAt + settings.sweepIntervalMs - clock.now(), settings.sweepIntervalMs / 10),
         signal,
@@ -53,7 +53,7 @@ export class Sweeper {
     }
   }
 
-  async #sweep(shelf: Shelf): Promise<void> {
+  async #sweep(watched: WatchedKind): Promise<void> {
     const { clock, settings, signal } = this.#runtime;
     const giveWay = givingWay(this.#queue, clock, {
       perPassMs: settings.retryBaseMs,
@@ -61,21 +61,21 @@ export class Sweeper {
     });
     const listings = new Map<Gateway, Promise<Listed>>();
     const listed = (aws: Gateway): Promise<Listed> => {
-      if (!listings.has(aws)) listings.set(aws, this.#list(shelf, aws, giveWay));
+      if (!listings.has(aws)) listings.set(aws, this.#list(watched, aws, giveWay));
       return listings.get(aws) as Promise<Listed>;
     };
-    const names = Array.from(shelf.store.values(), nameOf);
+    const names = Array.from(watched.store.values(), nameOf);
     for (let start = 0; start < names.length && !signal.aborted; start += CHUNK) {
-      const objects = names.slice(start, start + CHUNK).flatMap((name) => shelf.store.get(name) ?? []);
-      await Promise.all(objects.map((object) => this.#check(shelf, object, listed)));
+      const objects = names.slice(start, start + CHUNK).flatMap((name) => watched.store.get(name) ?? []);
+      await Promise.all(objects.map((object) => this.#check(watched, object, listed)));
       await giveWay();
     }
   }
 
-  async #list(shelf: Shelf, aws: Gateway, giveWay: () => Promise<void>): Promise<Listed> {
-    const { adapter } = shelf;
-    const failures = this.#failures.get(shelf) ?? new Map<Gateway, number>();
-    this.#failures.set(shelf, failures);
+  async #list(watched: WatchedKind, aws: Gateway, giveWay: () => Promise<void>): Promise<Listed> {
+    const { adapter } = watched;
+    const failures = this.#failures.get(watched) ?? new Map<Gateway, number>();
+    this.#failures.set(watched, failures);
     try {
       const raws = await adapter.list(aws, giveWay);
       await giveWay();
@@ -93,15 +93,19 @@ export class Sweeper {
     }
   }
 
-  async #check(shelf: Shelf, object: KubeObject, listed: (aws: Gateway) => Promise<Listed>): Promise<void> {
+  async #check(watched: WatchedKind, object: KubeObject, listed: (aws: Gateway) => Promise<Listed>): Promise<void> {
     const key = keyOf(nameOf(object));
     if (this.#queue.has(key)) return;
-    const isSettled = isSynced(object) && (await this.#isSettled(shelf, object, listed).catch(() => false));
+    const isSettled = isSynced(object) && (await this.#isSettled(watched, object, listed).catch(() => false));
     if (!isSettled) this.#queue.add(key, 'routine');
   }
 
-  async #isSettled(shelf: Shelf, object: KubeObject, listed: (aws: Gateway) => Promise<Listed>): Promise<boolean> {
-    const unplaced = beginPass(this.#runtime, shelf, object);
+  async #isSettled(
+    watched: WatchedKind,
+    object: KubeObject,
+    listed: (aws: Gateway) => Promise<Listed>,
+  ): Promise<boolean> {
+    const unplaced = beginPass(this.#runtime, watched, object);
     const pass = pausedBlock(unplaced) ?? movedAway(unplaced) ?? (await prepare(unplaced));
     if (isBlock(pass) || !(pass.readOnly || hasFinalizer(pass))) return false;
     const raws = await listed(pass.aws);
@@ -123,7 +127,7 @@ function wouldChangeNothing(pass: PlacedPass): boolean {
     if ((directives.adoptionFields?.[kind.idField] ?? live.id) !== live.id) return false;
   } else if (desired) {
     if (!isEmpty(planUpdate(kind, desired, live, context))) return false;
-    pass.memory.ledger = ledgerFor(pass, desired, true);
+    pass.persisted.ledger = ledgerFor(pass, desired, true);
   }
   adviseOnAdoption(pass, live);
   const unread = (kind.fullReadStatus ?? []).map((field) => [field, object.status?.[field]]);

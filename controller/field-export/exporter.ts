@@ -71,7 +71,7 @@ export class Exporter {
 
   #sourceOf({ metadata: { namespace = '' }, spec }: FieldExport): ObjectName | undefined {
     const { group, kind: name = '', name: objectName = '' } = spec?.from.resource ?? {};
-    const kind = this.#runtime.catalog.shelves.get(name)?.adapter.kind;
+    const kind = this.#runtime.catalog.kinds.get(name)?.adapter.kind;
     return kind && groupOf(kind) === group ? { kind: name, namespace, name: objectName } : undefined;
   }
 

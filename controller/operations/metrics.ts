@@ -66,7 +66,7 @@ export class Metrics {
   follow(engine: Engine): void {
     this.#engine = engine;
     // A counter that first appears at 1 shows no increase.
-    for (const kind of engine.runtime.catalog.shelves.keys()) this.#repairs.inc({ kind }, 0);
+    for (const kind of engine.runtime.catalog.kinds.keys()) this.#repairs.inc({ kind }, 0);
   }
 
   onCall({ service, operation }: Call, error: AwsError | undefined): void {
@@ -95,7 +95,7 @@ export class Metrics {
     this.#leader.set(1);
     this.#queueDepth.set(queueDepth);
     this.#mode.set({ mode: settings.mode }, 1);
-    for (const [kind, { store }] of catalog.shelves) {
+    for (const [kind, { store }] of catalog.kinds) {
       for (const state of STATES) this.#objects.set({ kind, state }, 0);
       for (const object of store.values()) {
         const state = stateOf(object);

@@ -1,4 +1,4 @@
-import { likelyMeant, type Report } from '../problems.ts';
+import { likelyMeant, type Reporter } from '../problems.ts';
 import { show, type Path } from '../values.ts';
 import type { NumberSchema, Reading, StringSchema } from './schema.ts';
 
@@ -13,7 +13,7 @@ export function readString(schema: StringSchema, value: unknown, path: Path, rea
   return schema.normalize ? schema.normalize(text, path, report) : text;
 }
 
-function readChoice(values: readonly string[], text: string, path: Path, report: Report): string | undefined {
+function readChoice(values: readonly string[], text: string, path: Path, report: Reporter): string | undefined {
   const choice = values.includes(text) ? text : values.find((value) => value.toLowerCase() === text.toLowerCase());
   if (choice !== undefined) return choice;
   const meant = values.length > 8 ? likelyMeant(text, values) : undefined;

@@ -1,4 +1,4 @@
-import type { Report } from '../problems.ts';
+import type { Reporter } from '../problems.ts';
 import type { Path } from '../values.ts';
 
 /** An object that a reference can name, and the field of it that the reference stands for. */
@@ -34,7 +34,7 @@ export interface StringSchema extends Traits {
   pattern?: { regex: RegExp; means: string };
   format?: 'byte' | 'date-time';
   /** Returns the canonical spelling, or reports an error and returns nothing. */
-  normalize?(text: string, path: Path, report: Report): string | undefined;
+  normalize?(text: string, path: Path, report: Reporter): string | undefined;
 }
 
 export interface NumberSchema extends Traits {
@@ -80,7 +80,7 @@ export interface ReferenceSchema extends Traits {
 
 /** What reading a value needs besides its schema. */
 export interface Reading {
-  report: Report;
+  report: Reporter;
   /** Paths of the fields in use that ACK's API lacks. */
   additions: Path[];
   /** The text of an unquoted scalar as written, which YAML may have turned into a number or a boolean. */

@@ -2,7 +2,7 @@ import type { Rule as AwsRule } from '@aws-sdk/client-wafv2';
 import type { Kind, Live } from '../kind.ts';
 import type { PlanContext } from '../plan/context.ts';
 import type { Block, PlanItem, Step } from '../plan/plan.ts';
-import type { Report } from '../problems.ts';
+import type { Reporter } from '../problems.ts';
 import * as s from '../schema/schema.ts';
 import { compact, show, type Fields } from '../values.ts';
 import { identityFields } from './fields.ts';
@@ -43,7 +43,7 @@ export function settingsOf(structures: Structures, request: string): s.ObjectSch
   return s.object({ ...Object.fromEntries(fields), ...identityFields });
 }
 
-export function checkResponseBodies(root: s.Schema, spec: RulesSpec, report: Report): void {
+export function checkResponseBodies(root: s.Schema, spec: RulesSpec, report: Reporter): void {
   transform(root, spec, ['spec'], (schema, value, path) => {
     const key = structureOf(schema) === 'CustomResponse' && (value as Fields).customResponseBodyKey;
     if (typeof key === 'string' && !Object.hasOwn(spec.customResponseBodies ?? {}, key)) {

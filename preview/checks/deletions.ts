@@ -37,7 +37,8 @@ function holdUps(subject: Subject, scene: Scene): Finding[] {
   const mentions = (spec: object | undefined): boolean => JSON.stringify(spec ?? {}).includes(`"${id}"`);
   const others = scene.subjects.filter((other) => other !== subject);
   const byId = isStandIn(id) ? [] : others.filter(({ head }) => mentions(head?.spec));
-  const strangers = sighting?.holders?.filter((holder) => !others.some((other) => other.id === holder.id)) ?? [];
+  const strangers =
+    sighting?.dependents?.filter((dependent) => !others.some((other) => other.id === dependent.id)) ?? [];
   const prunedEarly = !hasSyncOption(latest, 'PruneLast=true');
   const freeing = prunedEarly
     ? others.filter(({ before, after }) => after && mentions(before) && !mentions(after))

@@ -150,8 +150,9 @@ async function sight(location: Location, { reader, resolver, listsChange }: Read
 
   const needsFacts = differs || (listsChange && kind.name === securityGroup.name);
   const facts = wanted && needsFacts ? await factsFor(location, wanted, live, reader) : {};
-  const holders = live && intendedAction(pair) === 'delete' ? await reader.holders(kind, region, live) : undefined;
-  return { live, baseline, holders, rival, facts };
+  const dependents =
+    live && intendedAction(pair) === 'delete' ? await reader.dependents(kind, region, live) : undefined;
+  return { live, baseline, dependents, rival, facts };
 }
 
 /** What has the name or range of an object without a resource is in its way, unless the object may take it. */

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { API_VERSION, type Kind, type Live, type TaggedSpec } from '../../core/kind.ts';
 import type { Facts } from '../../core/plan/context.ts';
 import type { Target } from '../../core/schema/schema.ts';
-import { observe, type Adapter, type Holder, type ReadRequest } from '../../aws/adapter.ts';
+import { observe, type Adapter, type Dependent, type ReadRequest } from '../../aws/adapter.ts';
 import { adapters } from '../../aws/adapters.ts';
 import { prefixListFacts, ruleQuotaOf } from '../../aws/ec2/rule-quota.ts';
 import { toAwsError, tolerate } from '../../aws/errors.ts';
@@ -67,8 +67,8 @@ export class LiveReader {
     return (await adapterOf(kind).facts?.(this.#gateways(region), spec, live)) ?? {};
   }
 
-  async holders(kind: Kind, region: string, live: Live): Promise<Holder[]> {
-    return (await adapterOf(kind).holders?.(this.#gateways(region), live).catch(tolerate('denied'))) ?? [];
+  async dependents(kind: Kind, region: string, live: Live): Promise<Dependent[]> {
+    return (await adapterOf(kind).dependents?.(this.#gateways(region), live).catch(tolerate('denied'))) ?? [];
   }
 
   /** What the quota arithmetic of someone else's security group needs. */

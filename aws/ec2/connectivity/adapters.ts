@@ -7,7 +7,7 @@ import { setOrAbsent } from '../../../core/ec2/difference.ts';
 import type { Adapter } from '../../adapter.ts';
 import { tolerate } from '../../errors.ts';
 import { described, listing, lookup } from '../describe.ts';
-import { routeHolders } from '../routing/holders.ts';
+import { routeDependents } from '../routing/dependents.ts';
 
 const endpoints = listing('DescribeVpcEndpoints', (page) => page.VpcEndpoints, 1000);
 const services = listing('DescribeVpcEndpointServiceConfigurations', (page) => page.ServiceConfigurations, 1000);
@@ -23,11 +23,11 @@ const endpointAdapter: Adapter<EndpointSpec, VpcEndpoint> = {
   // A region's endpoints fit on one page, so a filter would save no call.
   ...described({ source: endpoints, idFilter: undefined, idOf: (raw) => raw.VpcEndpointId }),
 
-  async holders(aws, { id, spec }) {
+  async dependents(aws, { id, spec }) {
     // A gateway endpoint's routes are its own, and go with it.
     if (spec.vpcEndpointType === 'Gateway') return [];
     // A firewall's endpoint and a NAT gateway often each sit in a subnet that routes to the other.
-    return (await routeHolders(aws, id, spec.vpcID)).map((holder) => ({ ...holder, yields: true }));
+    return (await routeDependents(aws, id, spec.vpcID)).map((dependent) => ({ ...dependent, yields: true }));
   },
 };
 
@@ -57,8 +57,8 @@ const peeringAdapter: Adapter<PeeringSpec, VpcPeeringConnection> = {
     return [...new Map(found.flat().map((raw) => [raw.VpcPeeringConnectionId, raw])).values()];
   },
 
-  holders: async (aws, { id, spec }) =>
-    (await Promise.all([spec.vpcID, spec.peerVPCID].map((vpcId) => routeHolders(aws, id, vpcId)))).flat(),
+  dependents: async (aws, { id, spec }) =>
+    (await Promise.all([spec.vpcID, spec.peerVPCID].map((vpcId) => routeDependents(aws, id, vpcId)))).flat(),
 };
 
 const flowLogAdapter: Adapter<FlowLogSpec, FlowLog> = {

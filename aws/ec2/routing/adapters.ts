@@ -10,7 +10,7 @@ import type { Adapter } from '../../adapter.ts';
 import { described, listing, lookup } from '../describe.ts';
 import { routeTables, vpcs } from '../listings.ts';
 import { egressOnlyGatewayAdapter, elasticIpAdapter, internetGatewayAdapter, natGatewayAdapter } from './gateways.ts';
-import { subnetsOfTable, usersOfTable } from './holders.ts';
+import { subnetsOfTable, usersOfTable } from './dependents.ts';
 import { transitAttachmentAdapter, transitGatewayAdapter } from './transit.ts';
 
 const acls = listing('DescribeNetworkAcls', (page) => page.NetworkAcls, 1000);
@@ -22,7 +22,7 @@ const routeTableAdapter: Adapter<RouteTableSpec, RawRouteTable> = {
   ...described({ source: routeTables, idFilter: 'route-table-id', idOf: (raw) => raw.RouteTableId }),
   complete: async (aws, raw, { spec }) =>
     spec ? raw : { ...raw, vanishedSubnets: (await subnetsOfTable(aws, raw)).vanished },
-  holders: (aws, { raw = {} }) => usersOfTable(aws, raw),
+  dependents: (aws, { raw = {} }) => usersOfTable(aws, raw),
 };
 
 const networkAclAdapter: Adapter<NetworkAclSpec, RawNetworkAcl> = {
@@ -33,7 +33,7 @@ const networkAclAdapter: Adapter<NetworkAclSpec, RawNetworkAcl> = {
     const isSettled = spec && sameValue(spec.associations, networkAcl.observe(raw).spec.associations);
     return isSettled ? raw : { ...raw, vpcAcls: await aclsIn(aws, raw.VpcId ?? '') };
   },
-  holders: async (_aws, { raw: { IsDefault, VpcId: id = '' } = {} }) =>
+  dependents: async (_aws, { raw: { IsDefault, VpcId: id = '' } = {} }) =>
     IsDefault ? [{ id, description: `VPC ${id} (this is its default ACL)` }] : [],
 };
 

@@ -11,8 +11,8 @@ import { natGateway, type NatGatewaySpec } from '../../../core/ec2/routing/nat-g
 import type { Adapter } from '../../adapter.ts';
 import { described, listing } from '../describe.ts';
 import { natGateways } from '../listings.ts';
-import { interfaceHolders } from '../interface-holders.ts';
-import { gatewayAssociation, routeHolders, tablesRoutingTo } from './holders.ts';
+import { interfaceDependents } from '../interface-dependents.ts';
+import { gatewayAssociation, routeDependents, tablesRoutingTo } from './dependents.ts';
 
 export const internetGatewayAdapter: Adapter<InternetGatewaySpec, RawInternetGateway> = {
   kind: internetGateway,
@@ -30,7 +30,7 @@ export const internetGatewayAdapter: Adapter<InternetGatewaySpec, RawInternetGat
     ]);
     return { ...raw, routeTableAssociation, routedFrom: tables?.map(({ RouteTableId = '' }) => RouteTableId).sort() };
   },
-  holders: (aws, { id, spec }) => routeHolders(aws, id, spec.vpc),
+  dependents: (aws, { id, spec }) => routeDependents(aws, id, spec.vpc),
 };
 
 export const egressOnlyGatewayAdapter: Adapter<EgressOnlyGatewaySpec, EgressOnlyInternetGateway> = {
@@ -40,13 +40,13 @@ export const egressOnlyGatewayAdapter: Adapter<EgressOnlyGatewaySpec, EgressOnly
     idFilter: undefined,
     idOf: (raw) => raw.EgressOnlyInternetGatewayId,
   }),
-  holders: (aws, { id, spec }) => routeHolders(aws, id, spec.vpcID),
+  dependents: (aws, { id, spec }) => routeDependents(aws, id, spec.vpcID),
 };
 
 export const natGatewayAdapter: Adapter<NatGatewaySpec, NatGateway> = {
   kind: natGateway,
   ...described({ source: natGateways, idFilter: 'nat-gateway-id', idOf: (raw) => raw.NatGatewayId }),
-  holders: (aws, { id, spec }) => routeHolders(aws, id, spec.vpcID),
+  dependents: (aws, { id, spec }) => routeDependents(aws, id, spec.vpcID),
 };
 
 export const elasticIpAdapter: Adapter<ElasticIpSpec, Address> = {
@@ -58,8 +58,8 @@ export const elasticIpAdapter: Adapter<ElasticIpSpec, Address> = {
   }),
 
   // In a default VPC, AWS releases an address that is in use.
-  async holders(aws, { raw: { InstanceId, NetworkInterfaceId } = {} }) {
+  async dependents(aws, { raw: { InstanceId, NetworkInterfaceId } = {} }) {
     if (InstanceId) return [{ id: InstanceId, description: `instance ${InstanceId}` }];
-    return NetworkInterfaceId ? interfaceHolders(aws, [{ NetworkInterfaceId }]) : [];
+    return NetworkInterfaceId ? interfaceDependents(aws, [{ NetworkInterfaceId }]) : [];
   },
 };

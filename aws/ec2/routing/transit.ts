@@ -3,7 +3,7 @@ import { transitAttachment, type TransitAttachmentSpec } from '../../../core/ec2
 import { transitGateway, type TransitGatewaySpec } from '../../../core/ec2/routing/transit-gateway.ts';
 import type { Adapter } from '../../adapter.ts';
 import { described, listing, lookup } from '../describe.ts';
-import { routeHolders } from './holders.ts';
+import { routeDependents } from './dependents.ts';
 
 const attachments = listing('DescribeTransitGatewayVpcAttachments', (page) => page.TransitGatewayVpcAttachments, 1000);
 const attachmentsTo = lookup(attachments, 'transit-gateway-id', (raw) => raw.TransitGatewayId);
@@ -17,7 +17,7 @@ export const transitGatewayAdapter: Adapter<TransitGatewaySpec, TransitGateway> 
     filtersOnTags: false,
   }),
 
-  holders: async (aws, { id }) =>
+  dependents: async (aws, { id }) =>
     (await attachmentsTo(aws, id))
       .map((raw) => transitAttachment.observe(raw))
       .filter(({ phase }) => phase !== 'gone' && phase !== 'failed')
@@ -33,5 +33,5 @@ export const transitAttachmentAdapter: Adapter<TransitAttachmentSpec, TransitGat
     filtersOnTags: false,
   }),
   rivals: (aws, spec) => attachmentsTo(aws, spec.transitGatewayID ?? ''),
-  holders: (aws, { spec }) => routeHolders(aws, spec.transitGatewayID ?? '', spec.vpcID),
+  dependents: (aws, { spec }) => routeDependents(aws, spec.transitGatewayID ?? '', spec.vpcID),
 };

@@ -5,7 +5,7 @@ import type {
 } from '@aws-sdk/client-ec2';
 import type { Live } from '../../kind.ts';
 import type { Step } from '../../plan/plan.ts';
-import type { Report } from '../../problems.ts';
+import type { Reporter } from '../../problems.ts';
 import * as s from '../../schema/schema.ts';
 import { toAws } from '../../schema/to-aws.ts';
 import { tagsField } from '../../tags.ts';
@@ -51,7 +51,7 @@ const STATES = {
   gone: ['cancelled'],
 };
 
-function checkReservation(spec: ReservationSpec, report: Report): ReservationSpec {
+function checkReservation(spec: ReservationSpec, report: Reporter): ReservationSpec {
   if (spec.additionalInfo) report.error(['spec', 'additionalInfo'], 'is reserved by AWS for future use', 'remove it');
   if (spec.endDateType && spec.endDateType !== endDateTypeOf(spec)) {
     const fault = spec.endDate ? 'cannot be set' : 'is required';

@@ -6,7 +6,7 @@ import type {
 } from '@aws-sdk/client-ec2';
 import type { Live } from '../../kind.ts';
 import { KNOWN_LATER, type Change, type PlanItem, type Step } from '../../plan/plan.ts';
-import type { Report } from '../../problems.ts';
+import type { Reporter } from '../../problems.ts';
 import { fromAws } from '../../schema/from-aws.ts';
 import { sortSets } from '../../schema/read.ts';
 import * as s from '../../schema/schema.ts';
@@ -57,7 +57,7 @@ type LiveTemplate = Live<TemplateSpec, RawTemplate>;
 /** The template's own tags are `spec.tags`; those in its data go on what it launches. */
 const tagsTheTemplate = ({ resourceType }: { resourceType?: string }): boolean => resourceType === 'launch-template';
 
-function canonicalTemplate(spec: TemplateSpec, report: Report): TemplateSpec {
+function canonicalTemplate(spec: TemplateSpec, report: Reporter): TemplateSpec {
   if (spec.data?.tagSpecifications?.some(tagsTheTemplate)) {
     report.error(['spec', 'data', 'tagSpecifications'], 'cannot tag the template itself', 'use spec.tags');
   }

@@ -1,7 +1,7 @@
 import type { CreateVpcEndpointServiceConfigurationResult, ServiceConfiguration } from '@aws-sdk/client-ec2';
 import type { Live } from '../../kind.ts';
 import type { Step } from '../../plan/plan.ts';
-import type { Report } from '../../problems.ts';
+import type { Reporter } from '../../problems.ts';
 import * as s from '../../schema/schema.ts';
 import { tagsField } from '../../tags.ts';
 import { ec2Step, tagSpecifications } from '../calls.ts';
@@ -40,7 +40,7 @@ type LiveService = Live<ServiceSpec, RawService>;
 
 const STATES = { ready: ['Available'], failed: ['Failed'], deleting: ['Deleting'], gone: ['Deleted'] };
 
-function checkService(spec: ServiceSpec, report: Report): ServiceSpec {
+function checkService(spec: ServiceSpec, report: Reporter): ServiceSpec {
   const network = spec.networkLoadBalancerARNs ?? spec.networkLoadBalancerRefs;
   const gateway = spec.gatewayLoadBalancerARNs ?? spec.gatewayLoadBalancerRefs;
   const path = ['spec', 'networkLoadBalancerARNs'];

@@ -7,7 +7,7 @@ import type {
 import type { Live } from '../../kind.ts';
 import { fixedFieldChanged } from '../../plan/fixed.ts';
 import type { PlanItem } from '../../plan/plan.ts';
-import type { Report } from '../../problems.ts';
+import type { Reporter } from '../../problems.ts';
 import * as s from '../../schema/schema.ts';
 import { tagsField } from '../../tags.ts';
 import { unless } from '../../values.ts';
@@ -67,7 +67,7 @@ const STATES = {
   gone: ['Deleted'],
 };
 
-function checkEndpoint(spec: EndpointSpec, report: Report): EndpointSpec {
+function checkEndpoint(spec: EndpointSpec, report: Reporter): EndpointSpec {
   if (!spec.serviceName && !spec.serviceRef && !spec.serviceNetworkARN) {
     report.error(['spec', 'serviceName'], 'is required unless serviceRef or serviceNetworkARN is set');
   }

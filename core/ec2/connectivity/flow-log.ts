@@ -1,6 +1,6 @@
 import type { CreateFlowLogsResult, FlowLog } from '@aws-sdk/client-ec2';
 import type { Block } from '../../plan/plan.ts';
-import type { Report } from '../../problems.ts';
+import type { Reporter } from '../../problems.ts';
 import * as s from '../../schema/schema.ts';
 import { toAws } from '../../schema/to-aws.ts';
 import { tagsField } from '../../tags.ts';
@@ -90,7 +90,7 @@ function isTransit(spec: FlowLogSpec): boolean {
   return spec.resourceType === 'TransitGateway' || spec.resourceType === 'TransitGatewayAttachment';
 }
 
-function checkResource(spec: FlowLogSpec, report: Report): void {
+function checkResource(spec: FlowLogSpec, report: Reporter): void {
   const references = (Object.keys(TYPE_BY_REFERENCE) as (keyof typeof TYPE_BY_REFERENCE)[]).filter((ref) => spec[ref]);
   for (const field of references.filter((ref) => TYPE_BY_REFERENCE[ref] !== spec.resourceType)) {
     report.error(['spec', field], `needs resourceType ${TYPE_BY_REFERENCE[field]}`);
@@ -102,7 +102,7 @@ function checkResource(spec: FlowLogSpec, report: Report): void {
     report.error(path, `is not the id of a ${spec.resourceType}`);
 }
 
-function checkFlowLog(spec: FlowLogSpec, report: Report): FlowLogSpec {
+function checkFlowLog(spec: FlowLogSpec, report: Reporter): FlowLogSpec {
   if (spec.resourceType) checkResource(spec, report);
   if (spec.resourceType && !spec.trafficType && !isTransit(spec)) report.error(['spec', 'trafficType'], 'is required');
   if (!spec.logDestination && !spec.logGroupName && !spec.logGroupRef) {

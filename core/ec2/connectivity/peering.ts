@@ -1,7 +1,7 @@
 import type { CreateVpcPeeringConnectionResult, VpcPeeringConnection } from '@aws-sdk/client-ec2';
 import type { Live } from '../../kind.ts';
 import type { PlanItem, Step } from '../../plan/plan.ts';
-import type { Report } from '../../problems.ts';
+import type { Reporter } from '../../problems.ts';
 import * as s from '../../schema/schema.ts';
 import { tagsField } from '../../tags.ts';
 import { asSet, sameValue, unless } from '../../values.ts';
@@ -58,7 +58,7 @@ const STATES = {
   gone: ['deleted'],
 };
 
-function checkPeering(spec: PeeringSpec, report: Report): PeeringSpec {
+function checkPeering(spec: PeeringSpec, report: Reporter): PeeringSpec {
   for (const side of SIDE_FIELDS) {
     for (const option of RETIRED.filter((name) => spec[side]?.[name])) {
       report.error(['spec', side, option], 'cannot be true, because AWS has retired ClassicLink', 'remove it');

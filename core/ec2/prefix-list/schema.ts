@@ -1,5 +1,5 @@
 import { cidrField } from '../../cidr.ts';
-import type { Report } from '../../problems.ts';
+import type { Reporter } from '../../problems.ts';
 import * as s from '../../schema/schema.ts';
 import { tagsField } from '../../tags.ts';
 import { compact } from '../../values.ts';
@@ -33,7 +33,7 @@ export const prefixListStatus = s.object({
   ownerID: s.string(),
 });
 
-export function canonicalPrefixList(spec: PrefixListSpec, report: Report): PrefixListSpec {
+export function canonicalPrefixList(spec: PrefixListSpec, report: Reporter): PrefixListSpec {
   if (!spec.entries) return spec;
   const entries = new Map<string, ListEntry>();
   for (const [index, { cidr, description }] of spec.entries.entries()) {

@@ -2,7 +2,7 @@ import type { CreateNatGatewayResult, NatGateway } from '@aws-sdk/client-ec2';
 import type { Live } from '../../kind.ts';
 import { fixedFieldChanged } from '../../plan/fixed.ts';
 import type { Block } from '../../plan/plan.ts';
-import type { Report } from '../../problems.ts';
+import type { Reporter } from '../../problems.ts';
 import * as s from '../../schema/schema.ts';
 import { tagsField } from '../../tags.ts';
 import { compact, groupedBy, sameValue } from '../../values.ts';
@@ -151,7 +151,7 @@ function refuseOtherAddresses(spec: NatGatewaySpec, { spec: actual }: Live<NatGa
   return isSame ? [] : [fixedFieldChanged('availabilityZoneAddresses', wanted, zones)];
 }
 
-function checkNatGateway(spec: NatGatewaySpec, report: Report): NatGatewaySpec {
+function checkNatGateway(spec: NatGatewaySpec, report: Reporter): NatGatewaySpec {
   const { connectivityType = 'public', availabilityMode = 'zonal' } = spec;
   const sort = `a ${connectivityType} ${availabilityMode} gateway`;
   const demand = (stem: 'subnet' | 'allocation' | 'vpc', isNeeded: boolean): void => {

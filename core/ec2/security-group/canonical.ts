@@ -1,4 +1,4 @@
-import type { Report } from '../../problems.ts';
+import type { Reporter } from '../../problems.ts';
 import type { Reference } from '../../schema/schema.ts';
 import { compact, compareText, sortedBy, type Path } from '../../values.ts';
 import { canonicalPorts, describePorts, hasPorts, isIcmp, type Ports } from './protocol.ts';
@@ -24,7 +24,7 @@ interface Merged {
   peers: Partial<Record<PeerList, Map<string, WrittenPeer>>>;
 }
 
-export function canonicalGroup(spec: GroupSpec, report: Report): GroupSpec {
+export function canonicalGroup(spec: GroupSpec, report: Reporter): GroupSpec {
   if (/^sg-/i.test(spec.name)) report.error(['spec', 'name'], 'must not start with sg-');
   return compact({
     ...spec,
@@ -34,7 +34,7 @@ export function canonicalGroup(spec: GroupSpec, report: Report): GroupSpec {
 }
 
 /** One rule for each protocol and port range, as AWS folds them, with rules and peers in order. */
-export function canonicalRules(rules: Rule[] | undefined, path: Path, report: Report): Rule[] | undefined {
+export function canonicalRules(rules: Rule[] | undefined, path: Path, report: Reporter): Rule[] | undefined {
   const byPorts = new Map<string, Merged>();
   for (const [index, rule] of (rules ?? []).entries()) {
     if (!rule?.ipProtocol) continue;
@@ -57,7 +57,7 @@ function mergePeers(
   merged: Merged,
   list: PeerList,
   peers: WrittenPeer[] | undefined,
-  { path, report }: { path: Path; report: Report },
+  { path, report }: { path: Path; report: Reporter },
 ): void {
   for (const [index, written] of (peers ?? []).entries()) {
     if (!written) continue;
@@ -97,7 +97,7 @@ function comparePorts(a: Ports, b: Ports): number {
   );
 }
 
-function checkPorts(rule: Rule, path: Path, report: Report): void {
+function checkPorts(rule: Rule, path: Path, report: Reporter): void {
   const { ipProtocol, fromPort, toPort } = rule;
   if (hasPorts(ipProtocol)) {
     checkPortRange(rule, path, report);
@@ -109,14 +109,14 @@ function checkPorts(rule: Rule, path: Path, report: Report): void {
   }
 }
 
-function checkPortRange({ ipProtocol, fromPort = -1, toPort = -1 }: Rule, path: Path, report: Report): void {
+function checkPortRange({ ipProtocol, fromPort = -1, toPort = -1 }: Rule, path: Path, report: Reporter): void {
   const fix = 'for every port write 0 and 65535';
   if (fromPort < 0) report.error([...path, 'fromPort'], `must be a port from 0 to 65535 with ${ipProtocol}`, fix);
   if (toPort < 0) report.error([...path, 'toPort'], `must be a port from 0 to 65535 with ${ipProtocol}`, fix);
   else if (toPort < fromPort) report.error([...path, 'toPort'], `${toPort} is below fromPort ${fromPort}`, 'swap them');
 }
 
-function checkIcmp(rule: Rule, path: Path, report: Report): void {
+function checkIcmp(rule: Rule, path: Path, report: Reporter): void {
   for (const [field, meaning] of [
     ['fromPort', 'type'],
     ['toPort', 'code'],

@@ -1,7 +1,7 @@
 import type { IpPermission, SecurityGroup, SecurityGroupRule } from '@aws-sdk/client-ec2';
 import { canonicalCidr } from '../../cidr.ts';
 import type { Live } from '../../kind.ts';
-import { Report } from '../../problems.ts';
+import { Reporter } from '../../problems.ts';
 import { tagsFromAws } from '../../tags.ts';
 import { compact } from '../../values.ts';
 import { canonicalRules } from './canonical.ts';
@@ -23,7 +23,7 @@ export function observeGroup(raw: RawGroup): LiveGroup {
     canonicalRules(
       permissions.map((permission) => ruleOf(permission, raw)),
       [],
-      new Report(),
+      new Reporter(),
     );
   return {
     id: raw.GroupId ?? '',

@@ -1,5 +1,5 @@
 import { cidrField } from '../../cidr.ts';
-import type { Report } from '../../problems.ts';
+import type { Reporter } from '../../problems.ts';
 import * as s from '../../schema/schema.ts';
 import { tagsField } from '../../tags.ts';
 import { blockState, idField, inVpc, ROUTE_TABLE } from '../fields.ts';
@@ -46,7 +46,7 @@ export const subnetStatus = s.object({
   ),
 });
 
-export function checkSubnet(spec: SubnetSpec, report: Report): SubnetSpec {
+export function checkSubnet(spec: SubnetSpec, report: Reporter): SubnetSpec {
   const path = ['spec', 'cidrBlock'];
   if (spec.ipv6Native) {
     if (spec.cidrBlock) report.error(path, 'cannot be set on an ipv6Native subnet');

@@ -1,5 +1,5 @@
 import { cidrField } from '../../cidr.ts';
-import type { Report } from '../../problems.ts';
+import type { Reporter } from '../../problems.ts';
 import * as s from '../../schema/schema.ts';
 import { tagsField } from '../../tags.ts';
 import { asSet } from '../../values.ts';
@@ -50,7 +50,7 @@ export const vpcStatus = s.object({
   ),
 });
 
-export function canonicalVpc(spec: VpcSpec, report: Report): VpcSpec {
+export function canonicalVpc(spec: VpcSpec, report: Reporter): VpcSpec {
   for (const [index, block] of spec.cidrBlocks.entries()) {
     if (!/\/(1[6-9]|2[0-8])$/.test(block)) report.error(['spec', 'cidrBlocks', index], 'must be between /16 and /28');
   }

@@ -1,4 +1,4 @@
-import type { Report } from '../../problems.ts';
+import type { Reporter } from '../../problems.ts';
 import type { ListSchema, Schema } from '../../schema/schema.ts';
 import { compact, type Fields, type Path } from '../../values.ts';
 import { checkDistinct, checkStructure } from './checks.ts';
@@ -13,7 +13,7 @@ const RESPELL: Record<string, (value: Fields) => Fields> = {
 };
 
 /** Checks what spans several fields, and gives one spelling to what has several. `sortSets` does the rest. */
-export function canonicalTree(root: Schema, tree: unknown, at: Path, report: Report): unknown {
+export function canonicalTree(root: Schema, tree: unknown, at: Path, report: Reporter): unknown {
   return transform(root, tree, at, (schema, value, path) => {
     if (schema.type === 'list') return canonicalList(schema, value as Fields[], path, report);
     if (schema.type === 'map') return Object.keys(value as Fields).length > 0 ? value : undefined;
@@ -26,7 +26,7 @@ export function canonicalTree(root: Schema, tree: unknown, at: Path, report: Rep
   });
 }
 
-function canonicalList(schema: ListSchema, items: Fields[], path: Path, report: Report): Fields[] {
+function canonicalList(schema: ListSchema, items: Fields[], path: Path, report: Reporter): Fields[] {
   if (items.length === 0 && schema.required === 'ackord') report.error(path, 'needs at least one item');
   if (schema.item.type !== 'object' || !schema.item.fields.priority) return items;
   checkDistinct(items, 'priority', path, report);

@@ -1,9 +1,9 @@
-import type { Report } from '../../problems.ts';
+import type { Reporter } from '../../problems.ts';
 import type { ObjectSchema } from '../../schema/schema.ts';
 import { groupedBy, show, type Fields, type Path } from '../../values.ts';
 import { structureOf } from './walk.ts';
 
-type Check = (value: Fields, path: Path, report: Report) => void;
+type Check = (value: Fields, path: Path, report: Reporter) => void;
 
 /** Structures that the SDK describes as all optional, and of which AWS wants exactly one field. */
 const CHOICES = new Set([
@@ -75,7 +75,7 @@ const CHECKS: Record<string, Check> = {
   },
 };
 
-export function checkStructure(schema: ObjectSchema, value: Fields, path: Path, report: Report): void {
+export function checkStructure(schema: ObjectSchema, value: Fields, path: Path, report: Reporter): void {
   const structure = structureOf(schema);
   const set = Object.keys(value);
   if (CHOICES.has(structure) && set.length === 0) {
@@ -87,7 +87,7 @@ export function checkStructure(schema: ObjectSchema, value: Fields, path: Path, 
   CHECKS[structure]?.(value, path, report);
 }
 
-export function checkDistinct(items: readonly Fields[], field: string, path: Path, report: Report): void {
+export function checkDistinct(items: readonly Fields[], field: string, path: Path, report: Reporter): void {
   const present = [...items.entries()].filter(([, item]) => item?.[field] !== undefined);
   for (const [value, same] of groupedBy(present, ([, item]) => show(item[field]))) {
     for (const [index] of same.slice(1)) {

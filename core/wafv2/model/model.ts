@@ -1,5 +1,5 @@
 import type { Change } from '../../plan/plan.ts';
-import { Report } from '../../problems.ts';
+import { Reporter } from '../../problems.ts';
 import { fromAws } from '../../schema/from-aws.ts';
 import { sortSets } from '../../schema/read.ts';
 import type { ObjectSchema, Schema } from '../../schema/schema.ts';
@@ -27,7 +27,7 @@ export function modelOf(describe: (structures: Structures) => ObjectSchema): Mod
   return {
     stored,
     fromAws(value) {
-      const canonical = canonicalTree(tree(), fromAws(tree(), value), [], new Report());
+      const canonical = canonicalTree(tree(), fromAws(tree(), value), [], new Reporter());
       return fromTree(stored(), sortSets(tree(), canonical)) as Fields;
     },
     toAws: (value) => toAws(tree(), toTree(stored(), value)),

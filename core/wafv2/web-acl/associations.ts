@@ -1,7 +1,7 @@
 import type { PlanContext } from '../../plan/context.ts';
 import { settleLanes } from '../../plan/lanes.ts';
 import type { PlanItem, Step } from '../../plan/plan.ts';
-import type { Report } from '../../problems.ts';
+import type { Reporter } from '../../problems.ts';
 import * as s from '../../schema/schema.ts';
 import { wafStep } from '../resource.ts';
 import type { LiveWebAcl, WebAclSpec } from './types.ts';
@@ -33,7 +33,7 @@ export function sharedWave({ resourceARNs }: WebAclSpec): string[] {
   return resourceARNs ? ['web ACL associations'] : [];
 }
 
-export function checkAssociations({ scope, resourceARNs }: WebAclSpec, report: Report): void {
+export function checkAssociations({ scope, resourceARNs }: WebAclSpec, report: Reporter): void {
   if (resourceARNs && scope === 'CLOUDFRONT') {
     report.error(['spec', FIELD], 'is only for the REGIONAL scope', 'name the web ACL in the CloudFront distribution');
   }

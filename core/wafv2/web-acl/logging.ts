@@ -1,6 +1,6 @@
 import type { LoggingConfiguration } from '@aws-sdk/client-wafv2';
 import type { PlanItem } from '../../plan/plan.ts';
-import type { Report } from '../../problems.ts';
+import type { Reporter } from '../../problems.ts';
 import { compact, show, type Fields } from '../../values.ts';
 import { modelOf } from '../model/model.ts';
 import { wafStep } from '../resource.ts';
@@ -13,7 +13,7 @@ const REDACTABLE = ['uriPath', 'queryString', 'singleHeader', 'method'];
 
 export const loggingModel = modelOf((structures) => structures('LoggingConfiguration'));
 
-export function checkLogging(logging: Fields, report: Report): void {
+export function checkLogging(logging: Fields, report: Reporter): void {
   const { logDestinationConfigs = [], redactedFields = [], logScope = 'CUSTOMER' } = logging;
   for (const [index, arn] of (logDestinationConfigs as string[]).entries()) {
     if (/^arn:.*[:/]aws-waf-logs-/.test(arn)) continue;

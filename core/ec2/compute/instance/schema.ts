@@ -1,6 +1,6 @@
 import type { InstanceAutoRecoveryState } from '@aws-sdk/client-ec2';
 import type { TaggedSpec } from '../../../kind.ts';
-import type { Report } from '../../../problems.ts';
+import type { Reporter } from '../../../problems.ts';
 import * as s from '../../../schema/schema.ts';
 import type { Fields } from '../../../values.ts';
 import { withoutBlanks } from '../../blanks.ts';
@@ -112,7 +112,7 @@ export const instanceStatus = s.object({
   virtualizationType: text,
 });
 
-export function canonicalInstance(spec: InstanceSpec, report: Report): InstanceSpec {
+export function canonicalInstance(spec: InstanceSpec, report: Reporter): InstanceSpec {
   for (const field of ['minCount', 'maxCount'].filter((name) => (spec[name] ?? 1) !== 1)) {
     report.error(['spec', field], 'must be 1, because an object is one instance', 'add an object for each');
   }

@@ -1,5 +1,5 @@
 import { cidrField } from '../../../cidr.ts';
-import type { Report } from '../../../problems.ts';
+import type { Reporter } from '../../../problems.ts';
 import * as s from '../../../schema/schema.ts';
 import { tagsField } from '../../../tags.ts';
 import { compact, sameValue, type Path } from '../../../values.ts';
@@ -74,7 +74,7 @@ export function inRuleOrder(entries: Iterable<AclEntry>): AclEntry[] {
   );
 }
 
-export function canonicalNetworkAcl(spec: NetworkAclSpec, report: Report): NetworkAclSpec {
+export function canonicalNetworkAcl(spec: NetworkAclSpec, report: Reporter): NetworkAclSpec {
   const bySlot = new Map<string, AclEntry>();
   for (const [index, written] of (spec.entries ?? []).entries()) {
     const path = ['spec', 'entries', index];
@@ -98,7 +98,7 @@ export function canonicalNetworkAcl(spec: NetworkAclSpec, report: Report): Netwo
   });
 }
 
-function checkEntry(entry: AclEntry, path: Path, report: Report): void {
+function checkEntry(entry: AclEntry, path: Path, report: Reporter): void {
   const { cidrBlock, ipv6CIDRBlock, protocol, portRange, icmpTypeCode } = entry;
   if (!cidrBlock === !ipv6CIDRBlock) report.error(path, 'needs exactly one of cidrBlock and ipv6CIDRBlock');
   const all = 'for all ports write {from: 0, to: 65535}';
@@ -113,7 +113,7 @@ function checkEntry(entry: AclEntry, path: Path, report: Report): void {
   }
 }
 
-function warnOfDropped(written: AclEntry, entry: AclEntry, path: Path, report: Report): void {
+function warnOfDropped(written: AclEntry, entry: AclEntry, path: Path, report: Reporter): void {
   for (const field of ['portRange', 'icmpTypeCode'] as const) {
     const narrows = Object.values(written[field] ?? {}).some((bound) => bound > 0 && bound < 65535);
     if (narrows && !entry[field]) {

@@ -1,5 +1,5 @@
 import { cidrField } from '../../../cidr.ts';
-import type { Report } from '../../../problems.ts';
+import type { Reporter } from '../../../problems.ts';
 import * as s from '../../../schema/schema.ts';
 import { tagsField } from '../../../tags.ts';
 import { compact, sameValue, stableJson, type Path } from '../../../values.ts';
@@ -99,7 +99,7 @@ export function canonicalRoute(route: Route): Route {
   });
 }
 
-export function canonicalRouteTable(spec: RouteTableSpec, report: Report): RouteTableSpec {
+export function canonicalRouteTable(spec: RouteTableSpec, report: Reporter): RouteTableSpec {
   const byDestination = new Map<string, Route>();
   for (const [index, written] of (spec.routes ?? []).entries()) {
     const path = ['spec', 'routes', index];
@@ -130,7 +130,7 @@ function checkExactlyOne(
   noun: string,
   fields: Record<string, s.Schema>,
   route: Route,
-  { path, report }: { path: Path; report: Report },
+  { path, report }: { path: Path; report: Reporter },
 ): void {
   const given = Object.entries(fields).filter(([name]) => name in route);
   const distinct = new Set(given.map(([name, field]) => s.referenceIn(field)?.fills ?? name));

@@ -1,5 +1,5 @@
 import type { RouteTable, RouteTableAssociation } from '@aws-sdk/client-ec2';
-import type { Holder } from '../../adapter.ts';
+import type { Dependent } from '../../adapter.ts';
 import type { Gateway } from '../../gateway.ts';
 import { lookup } from '../describe.ts';
 import { routeTables, subnets } from '../listings.ts';
@@ -44,7 +44,7 @@ export async function subnetsOfTable(
 }
 
 /** What a table serves. */
-export async function usersOfTable(aws: Gateway, table: RouteTable): Promise<Holder[]> {
+export async function usersOfTable(aws: Gateway, table: RouteTable): Promise<Dependent[]> {
   const { RouteTableId, VpcId = '' } = table;
   const { present } = await subnetsOfTable(aws, table);
   const others = associationsOf(table).flatMap(({ Main, GatewayId }) => {
@@ -58,7 +58,7 @@ export async function usersOfTable(aws: Gateway, table: RouteTable): Promise<Hol
  * AWS deletes a target under its routes and leaves them to drop the traffic. So its tables hold it, and so does what
  * they serve, since a table that is being deleted stays for as long as that does.
  */
-export async function routeHolders(aws: Gateway, target: string, vpcId: string | undefined): Promise<Holder[]> {
+export async function routeDependents(aws: Gateway, target: string, vpcId: string | undefined): Promise<Dependent[]> {
   const tables = await tablesRoutingTo(aws, target, vpcId);
   const users = await Promise.all(tables.map((table) => usersOfTable(aws, table)));
   return [

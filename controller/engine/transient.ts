@@ -7,7 +7,7 @@ export interface Refusal {
 }
 
 /** What passes over one object hand on in memory. Losing it, as in a restart, costs time but never safety. */
-export interface Notes {
+export interface TransientState {
   uid?: string;
   /** The generation and `ackord/reconcile-at` value that the fields below belong to. */
   epoch: string;
@@ -34,7 +34,12 @@ export interface Notes {
   owesEvent?: boolean;
 }
 
-export function notesFor(earlier: Notes | undefined, uid: string | undefined, epoch: string, now: number): Notes {
+export function transientFor(
+  earlier: TransientState | undefined,
+  uid: string | undefined,
+  epoch: string,
+  now: number,
+): TransientState {
   const kept = earlier?.uid === uid ? earlier : undefined;
   if (kept?.epoch === epoch) return kept;
   return {
