@@ -21,10 +21,23 @@ export const sandboxTools: ToolSet = {
     'flask=3.1.3',
     'flask-cors=6.0.2',
     'kustomize=5.8.1',
-    'kubernetes-helm=4.2.0',
+    'kubernetes-helm=3.19.0',
     'lua=5.1.5',
+    'argocd-cli=3.4.3',
+    'redis-server=8.8.0',
   ],
-  programs: ['etcd', 'kube-apiserver', 'kubectl', 'moto_server', 'kustomize', 'helm', 'lua'],
+  programs: [
+    'etcd',
+    'kube-apiserver',
+    'kubectl',
+    'moto_server',
+    'kustomize',
+    'helm',
+    'lua',
+    'argocd',
+    'redis-server',
+    'kube-controller-manager',
+  ],
 };
 
 /** Makes a set's programs runnable by name, in this process and its children. Installs them if it has to. */
