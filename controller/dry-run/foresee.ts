@@ -15,7 +15,8 @@ import { heldElsewhere, movedAway, refusedClaim } from '../engine/ownership.ts';
 import type { Pass, PlacedPass } from '../engine/pass.ts';
 import { driftBlock } from '../engine/perform.ts';
 import { invalidBlock, misplacedBlock, pausedBlock, place, prepare } from '../engine/prepare.ts';
-import { idsBeingDeleted, retentionOf } from '../engine/remove.ts';
+import { retentionOf } from '../engine/release.ts';
+import { idsBeingDeleted } from '../engine/teardown.ts';
 
 /** `claim`: nothing but ackord's own two tags. `release`: the object goes, and AWS is left alone. */
 export type Action = 'none' | 'claim' | 'update' | 'create' | 'delete' | 'release' | 'blocked';
