@@ -2,7 +2,7 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import type { PrefixListFacts } from '../core/plan/context.ts';
 import { CODES, type Code } from '../preview/codes.ts';
 import type { PreviewFlags } from '../preview/command.ts';
-import { collect } from './collect.ts';
+import { withSelection } from './selection.ts';
 
 const EXAMPLES = `
 Examples:
@@ -13,15 +13,9 @@ Examples:
 It exits 1 on an error or an error-level finding, and still prints the report.`;
 
 export function previewCommand(): Command {
-  const forOneApp = (flags: string, description: string): Option => new Option(flags, description).conflicts('app');
-  return new Command('preview')
+  return withSelection(new Command('preview'))
     .description('show what going from a base to the working tree will do in AWS')
-    .argument('[directory]', 'what to render, or with --app the top of the repository (default: ".")')
     .requiredOption('--base <ref|directory>', 'the Git revision or the directory to compare with')
-    .option('--app <file...>', 'Argo CD Applications, or directories of them, that say what to render')
-    .addOption(forOneApp('--param <name=value>', 'a plugin parameter; repeatable').argParser(collect))
-    .addOption(forOneApp('--app-name <name>', "the Application's name"))
-    .addOption(forOneApp('-n, --namespace <name>', "the Application's destination namespace"))
     .option('--live', 'read AWS, and never write, instead of assuming that it matches the base')
     .option('--cluster-id <id>', "the controller's --cluster-id (default: the only one in the owner tags)")
     .option('--aws-region <region>', "the controller's region (default with --live: $AWS_REGION)")

@@ -2,13 +2,17 @@ import type { DeletionPolicy } from '../core/directives.ts';
 import type { PrefixListFacts } from '../core/plan/context.ts';
 import type { Code } from './codes.ts';
 
-/** The flags of `ackord preview` that bear on the report. */
-export interface PreviewOptions {
-  base: string;
+/** The flags that say what to render. */
+export interface SelectionFlags {
   app?: string[];
   param?: string[];
   appName?: string;
   namespace?: string;
+}
+
+/** The flags of `ackord preview` that bear on the report. */
+export interface PreviewOptions extends SelectionFlags {
+  base: string;
   live?: boolean;
   clusterId?: string;
   awsRegion?: string;

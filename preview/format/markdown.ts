@@ -1,6 +1,7 @@
 import { printable } from '../../plugin/problems.ts';
 import type { Report } from '../report.ts';
-import { FEW_ROWS, layOut, type Cell, type Layout, type Section, type Span, type Tone } from './layout.ts';
+import { layOut, type Layout } from './layout.ts';
+import { FEW_ROWS, type Cell, type Section, type Span, type Tone } from './section.ts';
 
 /** GitHub's limit on a comment, less room for the marker that --comment adds. */
 const MOST_BYTES = 65_536 - 256;
@@ -11,7 +12,7 @@ const ICONS: Partial<Record<Tone, string>> = { error: '❌', warning: '⚠️', 
 export function formatMarkdown(report: Report): string {
   const { sections, ...frame } = layOut(report);
   const written = sections.map(writeRows);
-  const total = written.reduce((sum, { lines }) => sum + sizeOf(lines), 0);
+  const total = written.reduce((sum, { lines, diagram }) => sum + sizeOf([...lines, diagram]), 0);
   // Each section gets an equal share of the room, and what one leaves goes to the rest.
   for (let share = Math.min(total, MOST_BYTES); ; share = Math.floor(share * 0.9)) {
     const text = assemble(
@@ -31,19 +32,21 @@ function assemble({ verdict, tone, summary, mode, legend }: Omit<Layout, 'sectio
 interface Written extends Pick<Section, 'title' | 'folded'> {
   header: string[];
   lines: string[];
+  diagram: string;
 }
 
-function writeRows({ title, columns, rows, folded }: Section): Written {
-  if (!columns) return { title, header: [], lines: rows.map((row) => `- ${row.map(write).join(': ')}`) };
+function writeRows({ title, columns, rows, folded, diagram: source }: Section): Written {
+  const diagram = source ? ['```mermaid', source.trimEnd(), '```'].join('\n') : '';
+  if (!columns) return { title, diagram, header: [], lines: rows.map((row) => `- ${row.map(write).join(': ')}`) };
   const used = [...columns.keys()].filter((column) => rows.some((row) => row[column]?.length));
   // A table is split at its pipes before anything else is parsed, code spans included.
   const line = (cellAt: (column: number) => string): string =>
     `| ${used.map((column) => cellAt(column).replaceAll('|', '\\|')).join(' | ')} |`;
   const header = [line((column) => columns[column] ?? ''), line(() => '---')];
-  return { title, folded, header, lines: rows.map((row) => line((column) => write(row[column] ?? []))) };
+  return { title, folded, diagram, header, lines: rows.map((row) => line((column) => write(row[column] ?? []))) };
 }
 
-function writeSection({ title, folded, header, lines }: Written, room: number): string {
+function writeSection({ title, folded, header, lines, diagram }: Written, room: number): string {
   let left = room;
   const kept = lines.filter((line) => (left -= sizeOf([line])) >= 0);
   const block = (some: string[]): string => [...header, ...some].join('\n');
@@ -51,10 +54,11 @@ function writeSection({ title, folded, header, lines }: Written, room: number): 
     [`<details><summary>${label}</summary>`, ...body, '</details>'].join('\n\n');
   const lost = lines.length - kept.length;
   const apology = lost > 0 ? [`_${lost} more do not fit here. The text and JSON formats have them all._`] : [];
-  if (folded) return fold(`<b>${title}</b> (${lines.length})`, [block(kept), ...apology]);
+  const picture = diagram && sizeOf([diagram]) <= left ? [diagram] : [];
+  if (folded) return fold(`<b>${title}</b> (${lines.length})`, [block(kept), ...apology, ...picture]);
   const rest = kept.slice(FEW_ROWS);
   const more = rest.length > 0 ? [fold(`${lines.length - FEW_ROWS} more`, [block(rest), ...apology])] : apology;
-  return [`#### ${title}`, block(kept.slice(0, FEW_ROWS)), ...more].join('\n\n');
+  return [`#### ${title}`, block(kept.slice(0, FEW_ROWS)), ...more, ...picture].join('\n\n');
 }
 
 function sizeOf(lines: string[]): number {

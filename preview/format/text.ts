@@ -1,7 +1,8 @@
 import { styleText } from 'node:util';
 import { printable } from '../../plugin/problems.ts';
 import type { Report } from '../report.ts';
-import { layOut, type Cell, type Section, type Span, type Tone } from './layout.ts';
+import { layOut } from './layout.ts';
+import type { Cell, Section, Span, Tone } from './section.ts';
 
 type Style = Parameters<typeof styleText>[0];
 type Paint = (style: Style, text: string) => string;
