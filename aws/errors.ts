@@ -10,6 +10,7 @@ export type Failure =
   | 'in-use'
   | 'concurrent'
   | 'not-ready'
+  | 'no-capacity'
   | 'invalid';
 
 /** The first match wins. */
@@ -23,7 +24,7 @@ const FAILURES: [RegExp, Failure][] = [
   [/DependencyViolation|InUse|AssociatedItem|^ExistingVpcEndpointConnections$/, 'in-use'],
   [/OptimisticLock|VersionMismatch|^Concurrent|^IdempotentParameterMismatch$|^StaleRead$/, 'concurrent'],
   [/^Incorrect\w*State$|^InvalidState|UnavailableEntity|ServiceLinkedRoleError|^WAFTagOperationExc/, 'not-ready'],
-  [/^Insufficient\w*Capacity/, 'not-ready'],
+  [/^Insufficient\w*Capacity/, 'no-capacity'],
   [/Internal(Error|Failure)|Unavailable$|^RequestExpired$|^RequestTimeout/, 'unavailable'],
 ];
 
@@ -59,6 +60,11 @@ export class AwsError extends Error {
   /** Whether AWS may have performed the call all the same. */
   get outcomeUnknown(): boolean {
     return this.failure === 'unavailable' && !NEVER_SENT.has(this.code);
+  }
+
+  /** Whether AWS turned the call down, and would do so again in a moment. */
+  get isLasting(): boolean {
+    return ['invalid', 'quota', 'denied', 'no-capacity'].includes(this.failure);
   }
 }
 

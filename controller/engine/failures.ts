@@ -12,6 +12,7 @@ const MEANINGS: Record<Failure, [reason: Reason, remedy: string]> = {
   concurrent: ['ConcurrentChange', 'AWS will be read again.'],
   'in-use': ['InUse', 'Remove what uses it.'],
   'not-ready': ['Provisioning', 'It will be tried again.'],
+  'no-capacity': ['Provisioning', 'It will be tried again. Another type or zone may have room.'],
   invalid: ['AwsRejected', 'Correct the spec or the account.'],
 };
 
