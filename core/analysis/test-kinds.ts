@@ -1,0 +1,3 @@
+import type { TestKind } from './test-kind.ts';
+
+export const testKinds: readonly TestKind[] = [];
