@@ -41,7 +41,9 @@ export async function startKubeTap(upstream: KubeAccess) {
   const agent = new Agent({ keepAlive: true, secureContext: createSecureContext({ ca: upstream.cert }) });
 
   async function handle(incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> {
-    const { method = 'GET', url: path = '/', headers } = incoming;
+    const { method = 'GET', url: path = '/' } = incoming;
+    // kubectl, which Argo CD applies with, sends no token over plain HTTP.
+    const headers = { authorization: `Bearer ${upstream.token}`, ...incoming.headers };
     const call: KubeCall = { method, path, body: await text(incoming), watch: /[?&]watch=(true|1)/.test(path) };
     calls.push(call);
     const fault = [...faults].find(({ hits, times = 1, when }) => hits < times && when(call));
