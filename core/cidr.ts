@@ -4,6 +4,8 @@ import { show } from './values.ts';
 
 export type Family = 'IPv4' | 'IPv6';
 
+export const FAMILIES: readonly Family[] = ['IPv4', 'IPv6'];
+
 export interface Cidr {
   family: Family;
   prefixLength: number;

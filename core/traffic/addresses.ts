@@ -1,6 +1,6 @@
 import { Buffer } from 'node:buffer';
 import ipaddr from 'ipaddr.js';
-import { parseCidr, type Cidr, type Family } from '../cidr.ts';
+import { FAMILIES, parseCidr, type Cidr, type Family } from '../cidr.ts';
 import { intersect, sizeOf, subtract, union, type Range, type Ranges } from './ranges.ts';
 
 // Addresses lie on one line: IPv4 first, IPv6 far above it, and beyond that a point for each opaque peer.
@@ -45,11 +45,11 @@ export const PUBLIC: Record<Family, Ranges> = {
   IPv6: addressesOf(['2000::/3']),
 };
 
-/** Whether they hold more public addresses than any one organisation has: an IPv4 /8, or an IPv6 /16. */
+/** More public addresses than any one organisation has: an IPv4 /8, or an IPv6 /16. */
+export const INTERNET_SIZE: Record<Family, bigint> = { IPv4: 1n << 24n, IPv6: 1n << 112n };
+
 export function isInternet(addresses: Ranges): boolean {
-  return (
-    sizeOf(intersect(addresses, PUBLIC.IPv4)) >= 1n << 24n || sizeOf(intersect(addresses, PUBLIC.IPv6)) >= 1n << 112n
-  );
+  return FAMILIES.some((family) => sizeOf(intersect(addresses, PUBLIC[family])) >= INTERNET_SIZE[family]);
 }
 
 /** The fewest CIDRs that make up the ranges, and the name of each opaque peer. */

@@ -55,11 +55,20 @@ export function countPackets(packets: Packets): bigint {
   return packets.reduce((sum, [first, last, services]) => sum + (last - first + 1n) * sizeOf(services), 0n);
 }
 
+/** The services that the set has for any address. */
+export function servicesIn(packets: Packets): Ranges {
+  return union(packets.flatMap((band) => band[2]));
+}
+
+export function addressesIn(packets: Packets): Ranges {
+  return union(packets.map(([first, last]) => [first, last]));
+}
+
 /** The set as regions that share no address: one for each distinct set of services. */
 export function regionsOf(packets: Packets): Region[] {
   return Array.from(groupedBy(packets, (band) => band[2].join()).values(), (same) => ({
     services: (same[0] as Band)[2],
-    addresses: union(same.map(([first, last]) => [first, last])),
+    addresses: addressesIn(same),
   }));
 }
 

@@ -97,7 +97,8 @@ export function partition(whole: Ranges, cutters: Iterable<Ranges>): Ranges[] {
 /** A part of a whole in few words: its pieces, or the whole except the other pieces. */
 export function describePart(part: Ranges, whole: Ranges, piecesOf: (ranges: Ranges) => string[]): string {
   const pieces = piecesOf(part);
-  if (pieces.length <= 2) return pieces.join(', ');
+  // Each range takes at least one piece, so a whole with this many cannot give the shorter wording.
+  if (pieces.length <= Math.max(2, whole.length)) return pieces.join(', ');
   const [all, missing] = [piecesOf(whole), piecesOf(subtract(whole, part))];
   const isShort = pieces.length <= all.length + missing.length;
   return isShort ? pieces.join(', ') : `${all.join(', ')} except ${missing.join(', ')}`;

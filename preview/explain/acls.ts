@@ -1,28 +1,24 @@
 import { DIRECTIONS, type Direction } from '../../core/ec2/security-group/entries.ts';
-import { canonicalProtocol } from '../../core/ec2/security-group/protocol.ts';
 import { networkAcl } from '../../core/ec2/routing/network-acl/kind.ts';
 import { inRuleOrder, type AclEntry, type NetworkAclSpec } from '../../core/ec2/routing/network-acl/schema.ts';
-import { describeEntry, describeMatch, trafficClasses } from '../../core/ec2/routing/network-acl/traffic.ts';
+import {
+  DEFAULT_ENTRIES,
+  describeEntry,
+  describeMatch,
+  regionOf,
+  trafficClasses,
+} from '../../core/ec2/routing/network-acl/traffic.ts';
 import { subnetsOf } from '../../core/ec2/routing/network-acl/update.ts';
 import { subnet } from '../../core/ec2/subnet/kind.ts';
+import type { SubnetSpec } from '../../core/ec2/subnet/schema.ts';
+import { packetsOf, regionsOf, subtractPackets, unitePackets, type Packets } from '../../core/traffic/packets.ts';
 import { asSet, groupedBy, listed } from '../../core/values.ts';
 import { finding, type Topic } from '../findings.ts';
 import { mergeEffects, type Effects, type Finding } from '../report.ts';
 import type { Scene, Subject, Time } from '../scene.ts';
-import { addressesOf } from './addresses.ts';
-import { lossFindings, openingFindings, remainder, trafficOf, type Flow } from './flows.ts';
-import { servicesOf } from './services.ts';
+import { lossFindings, openingFindings, trafficOf, type Flow } from './flows.ts';
 
 type Acl = Subject<NetworkAclSpec>;
-
-/** What a VPC's default ACL holds until someone edits it. */
-const ALLOW_ALL: AclEntry[] = [false, true].map((egress) => ({
-  ruleNumber: 100,
-  egress,
-  ruleAction: 'allow',
-  protocol: '-1',
-  cidrBlock: '0.0.0.0/0',
-}));
 
 /** The traffic of each ACL that changes, and of each subnet that comes under another. */
 export function explainAcls(scene: Scene): Partial<Effects> {
@@ -39,22 +35,26 @@ export function explainAcls(scene: Scene): Partial<Effects> {
   const ids = asSet(
     changed.flatMap(({ before, after }) => [before, after].flatMap((spec) => (spec ? subnetsOf(spec) : []))),
   );
-  return mergeEffects([...ofAcls, ...ids.map((id) => explainSubnet(id, scene))]);
+  const guardsAt = (time: Time): Map<string, Acl> =>
+    new Map(scene.ofKind(networkAcl).flatMap((acl) => subnetsOf(acl[time] ?? {}).map((id) => [id, acl] as const)));
+  const [earlier, later] = [guardsAt('before'), guardsAt('after')];
+  return mergeEffects([...ofAcls, ...ids.map((id) => explainSubnet(id, [earlier.get(id), later.get(id)], scene))]);
 }
 
-function explainSubnet(id: string, scene: Scene): Partial<Effects> {
-  const guardAt = (time: Time): Acl | undefined =>
-    scene.ofKind(networkAcl).find(({ [time]: spec }) => spec && subnetsOf(spec).includes(id));
-  const [was, now] = [guardAt('before'), guardAt('after')];
+function explainSubnet(id: string, [was, now]: (Acl | undefined)[], scene: Scene): Partial<Effects> {
   const own = scene.find(subnet, id);
   if (was === now || (own && !(own.before && own.after))) return {};
   const topic = own ?? { named: { kind: 'Subnet', namespace: '', name: scene.label(id).replace(/^Subnet /, '') } };
   const nameOf = (acl: Acl | undefined): string => (acl ? scene.label(acl.id) : 'the default ACL (taken to allow all)');
-  const entries = {
-    before: was ? (was.before?.entries ?? []) : ALLOW_ALL,
-    after: now ? (now.after?.entries ?? []) : ALLOW_ALL,
-  };
+  const hasIpv6 = own ? isDualStack(own) : scene.hasIpv6((now?.after ?? was?.before)?.vpcID);
+  const entriesOf = (spec: NetworkAclSpec | undefined): AclEntry[] =>
+    spec ? (spec.entries ?? []) : DEFAULT_ENTRIES.filter(({ cidrBlock }) => cidrBlock ?? hasIpv6);
+  const entries = { before: entriesOf(was?.before), after: entriesOf(now?.after) };
   return compareEntries(topic, entries, `moves from ${nameOf(was)} to ${nameOf(now)}`);
+}
+
+function isDualStack({ before, after }: Subject<SubnetSpec>): boolean {
+  return Boolean(before?.ipv6CIDRBlock && after?.ipv6CIDRBlock);
 }
 
 function compareEntries(
@@ -74,20 +74,15 @@ function compareEntries(
 
 function allowedBy(entries: readonly AclEntry[], direction: Direction, note: string | undefined): Flow[] {
   const ordered = inRuleOrder(entries.filter(({ egress = false }) => egress === (direction === 'egress')));
-  return ordered.flatMap((entry, index) => {
-    if (entry.ruleAction === 'deny') return [];
-    const denies = ordered.slice(0, index).filter(({ ruleAction }) => ruleAction === 'deny');
+  let denied: Packets = [];
+  return ordered.flatMap((entry) => {
     const whole = regionOf(entry);
-    return remainder(whole, denies.map(regionOf)).map((part) => ({ ...part, whole, note }));
+    if (entry.ruleAction === 'allow') {
+      return regionsOf(subtractPackets(packetsOf(whole), denied)).map((part) => ({ ...part, whole, note }));
+    }
+    denied = unitePackets([denied, packetsOf(whole)]);
+    return [];
   });
-}
-
-function regionOf({ protocol, portRange, icmpTypeCode, cidrBlock, ipv6CIDRBlock }: AclEntry): Flow {
-  const { from: fromPort, to: toPort } = portRange ?? { from: icmpTypeCode?.type_, to: icmpTypeCode?.code };
-  return {
-    services: servicesOf({ ipProtocol: canonicalProtocol(protocol), fromPort, toPort }),
-    addresses: addressesOf([cidrBlock ?? ipv6CIDRBlock ?? '']),
-  };
 }
 
 /** Allows that the change leaves with nothing to decide, because denies come first. */

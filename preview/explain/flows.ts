@@ -1,16 +1,28 @@
 import type { Direction } from '../../core/ec2/security-group/entries.ts';
+import { remembered } from '../../core/remembered.ts';
+import { ALL_IPV4, cidrsOf, isOpaque } from '../../core/traffic/addresses.ts';
+import { hasPublic, servicesOpenToInternet } from '../../core/traffic/internet.ts';
+import {
+  packetsOf,
+  regionsOf,
+  servicesIn,
+  subtractPackets,
+  unitePackets,
+  type Region,
+} from '../../core/traffic/packets.ts';
+import {
+  describePart,
+  intersect,
+  overlap,
+  sameRanges,
+  subtract,
+  union,
+  type Ranges,
+} from '../../core/traffic/ranges.ts';
+import { ALL_SERVICES, portsOf } from '../../core/traffic/services.ts';
 import { compact, groupedBy, listed } from '../../core/values.ts';
 import { finding, type Topic } from '../findings.ts';
 import type { Finding, Named, Traffic } from '../report.ts';
-import { ALL_IPV4, cidrsOf, isInternet, isOpaque } from './addresses.ts';
-import { describePart, intersect, subtract, union, type Range, type Ranges } from './ranges.ts';
-import { portsOf } from './services.ts';
-
-/** Every packet with one of these services and one of these addresses. */
-export interface Region {
-  services: Ranges;
-  addresses: Ranges;
-}
 
 /** The traffic that one rule allows. */
 export interface Flow extends Region {
@@ -21,72 +33,95 @@ export interface Flow extends Region {
   note?: string;
 }
 
-/** The part of a region that none of the others has. Allowing `everywhere` takes in any opaque peer too. */
-export function remainder(region: Region, others: readonly Region[], everywhere = ALL_IPV4): Region[] {
-  const near = others.filter(({ services }) => intersect(services, region.services).length > 0);
-  if (near.length === 0) return region.addresses.length > 0 ? [region] : [];
-  const slabs = slice(region.services, near).map((slab) => {
-    const covering = near.filter(({ services }) =>
-      services.some(([first, last]) => first <= slab[0] && slab[1] <= last),
-    );
-    const covered = union(covering.flatMap(({ addresses }) => addresses));
-    const isTakenIn = isOpaque(region.addresses) && subtract(everywhere, covered).length === 0;
-    return { slab, addresses: isTakenIn ? [] : subtract(region.addresses, covered) };
-  });
-  const left = slabs.filter(({ addresses }) => addresses.length > 0);
-  return Array.from(groupedBy(left, ({ addresses }) => addresses.join()).values(), (same) => ({
-    services: union(same.map(({ slab }) => slab)),
-    addresses: same[0]?.addresses ?? [],
-  }));
-}
-
-/** Cuts services wherever one of the regions starts or ends. */
-function slice(services: Ranges, regions: readonly Region[]): Range[] {
-  const edges = regions.flatMap((region) => region.services.flatMap(([first, last]) => [first, last + 1n]));
-  const cuts = [...new Set(edges)].sort((a, b) => Number(a - b));
-  return services.flatMap(([first, last]) => {
-    const starts = [first, ...cuts.filter((cut) => first < cut && cut <= last)];
-    return starts.map((start, index): Range => [start, (starts[index + 1] ?? last + 1n) - 1n]);
-  });
-}
-
 export interface FlowChange {
   direction: Direction;
   before: readonly Flow[];
   after: readonly Flow[];
+  /** Allowing all of these addresses takes in any opaque peer too. */
   everywhere?: Ranges;
 }
 
+/** A part of a flow that only one side allows. */
+interface Part extends Region {
+  flow: Flow;
+}
+
 /** The traffic that is really opened or closed, however the rules are cut. */
-export function trafficOf(named: Named, { direction, before, after, everywhere }: FlowChange): Traffic[] {
-  const keyOf = ({ services, addresses }: Flow): string => `${services.join()} ${addresses.join()}`;
-  const only = (flows: readonly Flow[], others: readonly Flow[]): Flow[] => {
-    const shared = new Set(others.map(keyOf));
-    return flows.filter((flow) => !shared.has(keyOf(flow)));
-  };
-  const row = (effect: Traffic['effect'], flow: Flow, part: Region): Traffic =>
-    compact({
-      ...named,
-      effect,
-      direction,
-      ports: describePart(part.services, (flow.whole ?? flow).services, portsOf),
-      peer: describePeer(flow, part.addresses),
-      internet: isInternet(part.addresses),
-      note: flow.note,
-    });
-  const [added, removed] = [only(after, before), only(before, after)];
-  const rows = [
-    ...added.flatMap((flow) => remainder(flow, before, everywhere).map((part) => row('opens', flow, part))),
-    ...removed.flatMap((flow) => remainder(flow, after, everywhere).map((part) => row('closes', flow, part))),
-  ];
-  if (rows.length > 0) return rows;
-  const [flows, note] = added.length > 0 ? [added, 'already allowed'] : [removed, 'still allowed by another rule'];
-  return flows.filter(({ addresses }) => addresses.length > 0).map((flow) => ({ ...row('none', flow, flow), note }));
+export function trafficOf(named: Named, { direction, before, after, everywhere = ALL_IPV4 }: FlowChange): Traffic[] {
+  const [added, removed] = [rewritten(after, before), rewritten(before, after)];
+  const [opened, closed] = [notAllowedBy(before, added, everywhere), notAllowedBy(after, removed, everywhere)];
+  const rowsOf = (effect: Traffic['effect'], parts: readonly Part[], internet: Ranges): Traffic[] =>
+    parts.map(({ flow, services, addresses }) =>
+      compact({
+        ...named,
+        effect,
+        direction,
+        ports: describePart(services, (flow.whole ?? flow).services, portsOf),
+        peer: describePeer(flow, addresses),
+        internet: overlap(services, internet) && hasPublic(addresses),
+        note: flow.note,
+      }),
+    );
+  if (opened.length + closed.length > 0) {
+    return [
+      ...rowsOf('opens', opened, internetServices(opened, after, before)),
+      ...rowsOf('closes', closed, internetServices(closed, before, after)),
+    ];
+  }
+  const [parts, note] = added.length > 0 ? [added, 'already allowed'] : [removed, 'still allowed by another rule'];
+  return rowsOf('none', parts, servicesOpenToInternet(parts)).map((row) => ({ ...row, note }));
+}
+
+/** The services for which a change is as large as the internet, or is the step that takes the total there. */
+function internetServices(change: readonly Region[], wider: readonly Region[], narrower: readonly Region[]): Ranges {
+  if (change.length === 0) return [];
+  const crossing = subtract(servicesOpenToInternet(wider), servicesOpenToInternet(narrower));
+  return union([...servicesOpenToInternet(change), ...crossing]);
+}
+
+/** Each flow without what the same rule allows on the other side, which for a long prefix list leaves little. */
+function rewritten(flows: readonly Flow[], others: readonly Flow[]): Part[] {
+  const keyOf = ({ services, addresses, label }: Flow): string => `${services.join()} ${label ?? addresses.join()}`;
+  const twins = new Map(others.map((flow) => [keyOf(flow), flow.addresses]));
+  return flows.flatMap((flow) => {
+    const twin = twins.get(keyOf(flow));
+    const addresses = twin ? listChange(flow.addresses, twin) : flow.addresses;
+    return addresses.length > 0 ? { flow, services: flow.services, addresses } : [];
+  });
+}
+
+// Many groups may use one long list, so what depends on the list alone is worked out once.
+const listChanges = new WeakMap<Ranges, WeakMap<Ranges, Ranges>>();
+const listTexts = new WeakMap<Ranges, string>();
+
+function listChange(own: Ranges, twin: Ranges): Ranges {
+  if (own.length === 1) return subtract(own, twin);
+  const byTwin = remembered(listChanges, own, () => new WeakMap<Ranges, Ranges>());
+  return remembered(byTwin, twin, () => subtract(own, twin));
+}
+
+function notAllowedBy(flows: readonly Flow[], parts: readonly Part[], everywhere: Ranges): Part[] {
+  if (parts.length === 0 || flows.length === 0) return [...parts];
+  const hasOpaque = parts.some(({ addresses }) => isOpaque(addresses));
+  const scope = union([...parts.flatMap(({ addresses }) => addresses), ...(hasOpaque ? everywhere : [])]);
+  const allowed = unitePackets(
+    flows.map(({ services, addresses }) => packetsOf({ services, addresses: intersect(addresses, scope) })),
+  );
+  const notEverywhere = hasOpaque
+    ? servicesIn(subtractPackets(packetsOf({ services: ALL_SERVICES, addresses: everywhere }), allowed))
+    : [];
+  return parts.flatMap(({ flow, addresses, services: own }) => {
+    const services = isOpaque(addresses) ? intersect(own, notEverywhere) : own;
+    return regionsOf(subtractPackets(packetsOf({ services, addresses }), allowed)).map((part) => ({ ...part, flow }));
+  });
 }
 
 function describePeer({ label, addresses, whole }: Flow, part: Ranges): string {
   if (label && isOpaque(addresses)) return label;
-  const cidrs = describePart(part, whole?.addresses ?? addresses, cidrsOf);
+  const all = whole?.addresses ?? addresses;
+  const cidrs = sameRanges(part, all)
+    ? remembered(listTexts, all, () => cidrsOf(all).join(', '))
+    : describePart(part, all, cidrsOf);
   return label ? `${cidrs} in ${label}` : cidrs;
 }
 

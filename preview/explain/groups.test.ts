@@ -89,6 +89,19 @@ describe('traffic', () => {
     expect(risksOf(await edit([], [tcp(22, cidrs(...blocks))]))).toEqual(risks);
   });
 
+  test.each([
+    ['58 public /9 blocks', cidrs(...Array.from({ length: 58 }, (_, i) => `${11 + i}.0.0.0/9`))],
+    ['32 IPv6 /17s', { ipv6Ranges: Array.from({ length: 32 }, (_, i) => ({ cidrIPv6: `${2400 + i}::/17` })) }],
+  ])('%s are the internet by their total', async (_, peers) => {
+    expect(risksOf(await edit([], [tcp(22, peers)]))).toEqual(['warning opened-to-internet']);
+  });
+
+  test('the block that takes the total to the size of the internet opens it, but not on another port', async () => {
+    const half = tcp(22, cidrs('11.0.0.0/9'));
+    expect(risksOf(await edit([half], [half, tcp(22, cidrs('13.0.0.0/9'))]))).toEqual(['warning opened-to-internet']);
+    expect(risksOf(await edit([half], [half, tcp(23, cidrs('13.0.0.0/9'))]))).toEqual([]);
+  });
+
   test('what was open already is not opened again', async () => {
     const report = await edit([all(cidrs('0.0.0.0/0'))], [tcp(443, cidrs('0.0.0.0/0'))]);
     expect(risksOf(report)).toEqual(['warning traffic-lost']);
@@ -110,7 +123,7 @@ describe('traffic', () => {
     expect(callsOf(report)).toEqual(['update office ModifyManagedPrefixList']);
   });
 
-  test('a rule that moves between groups shows on both, with a warning', async () => {
+  test('a rule that moves between groups shows on both', async () => {
     const rule = tcp(22, cidrs('10.0.0.0/8'));
     const report = await previewOf(
       [vpc(), web(rule), securityGroup('admin')],
@@ -120,9 +133,6 @@ describe('traffic', () => {
       'admin opens ingress tcp 22: 10.0.0.0/8',
       'web closes ingress tcp 22: 10.0.0.0/8',
     ]);
-    expect(messageOf(report, 'rule-moved')).toMatch(
-      /web hands tcp 22 .* to SecurityGroup default\/admin\. The two are not changed together/,
-    );
   });
 
   test('absent and empty egress both mean none, and the preview says so', async () => {

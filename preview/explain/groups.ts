@@ -1,4 +1,5 @@
 import { managedPrefixList } from '../../core/ec2/prefix-list/kind.ts';
+import type { PrefixListSpec } from '../../core/ec2/prefix-list/schema.ts';
 import { DIRECTIONS, isCidr, type Direction, type Entry } from '../../core/ec2/security-group/entries.ts';
 import { securityGroup } from '../../core/ec2/security-group/kind.ts';
 import { entriesOn, type LiveGroup } from '../../core/ec2/security-group/observe.ts';
@@ -6,20 +7,17 @@ import type { GroupSpec } from '../../core/ec2/security-group/schema.ts';
 import { compareRules } from '../../core/ec2/security-group/update.ts';
 import { planContext } from '../../core/plan/context.ts';
 import { assumeLive } from '../../core/plan/planner.ts';
-import { groupedBy, listed } from '../../core/values.ts';
-import { finding, titleOf } from '../findings.ts';
-import { mergeEffects, type Effects, type Finding, type Traffic } from '../report.ts';
+import { remembered } from '../../core/remembered.ts';
+import { addressesOf, ALL_ADDRESSES, ALL_IPV4 } from '../../core/traffic/addresses.ts';
+import type { Ranges } from '../../core/traffic/ranges.ts';
+import { servicesOf } from '../../core/traffic/services.ts';
+import { finding } from '../findings.ts';
+import { mergeEffects, type Effects, type Finding } from '../report.ts';
 import type { Scene, Subject, Time } from '../scene.ts';
-import { addressesOf, ALL_ADDRESSES, ALL_IPV4 } from './addresses.ts';
-import { describeTraffic, lossFindings, openingFindings, trafficOf, type Flow } from './flows.ts';
+import { lossFindings, openingFindings, trafficOf, type Flow } from './flows.ts';
 import { explainQuotas } from './quotas.ts';
-import { servicesOf } from './services.ts';
 
 type Group = Subject<GroupSpec>;
-
-interface Explained extends Effects {
-  group: Group;
-}
 
 const NO_CONTEXT = planContext();
 
@@ -29,8 +27,8 @@ export function explainGroups(scene: Scene): Partial<Effects> {
   const explained = scene
     .ofKind(securityGroup)
     .filter(({ before, after }) => before !== after || listsOf(after).some((id) => lists.has(id)))
-    .map((group) => ({ group, ...explainGroup(group, scene) }));
-  return mergeEffects([...explained, { findings: movedRules(explained) }]);
+    .map((group) => explainGroup(group, scene));
+  return mergeEffects(explained);
 }
 
 function listsOf(spec: GroupSpec | undefined): string[] {
@@ -67,6 +65,12 @@ function explainGroup(group: Group, scene: Scene): Effects {
   return mergeEffects([effects, { findings: [...findings, ...egressFindings(group)] }]);
 }
 
+const listAddresses = new WeakMap<PrefixListSpec, Ranges>();
+
+export function addressesOfList(list: PrefixListSpec): Ranges {
+  return remembered(listAddresses, list, ({ entries = [] }) => addressesOf(entries.map(({ cidr }) => cidr)));
+}
+
 export function flowsOf(entries: readonly Entry[], time: Time, scene: Scene): Flow[] {
   return entries.map((entry) => {
     const { peer, ports, description } = entry;
@@ -74,7 +78,7 @@ export function flowsOf(entries: readonly Entry[], time: Time, scene: Scene): Fl
     const name = scene.facts[time].prefixLists?.[peer]?.name;
     return {
       services: servicesOf(ports),
-      addresses: addressesOf(list ? (list.entries ?? []).map(({ cidr }) => cidr) : [peer]),
+      addresses: list ? addressesOfList(list) : addressesOf([peer]),
       label: isCidr(entry) ? undefined : scene.label(peer) + (name ? ` (${name})` : ''),
       note: description && `"${description}"`,
     };
@@ -87,21 +91,4 @@ function egressFindings(group: Group): Finding[] {
   if (!after || after.egressRules || (before && !before.egressRules)) return [];
   const predicate = 'allows no outbound traffic: egressRules that are absent or empty mean none.';
   return [finding('no-egress', group, predicate, before ? 'warning' : 'note')];
-}
-
-function movedRules(explained: readonly Explained[]): Finding[] {
-  const keyOf = ({ direction, ports, peer }: Traffic): string => `${direction} ${ports} ${peer}`;
-  const openings = groupedBy(
-    explained.flatMap(({ traffic }) => traffic.filter(({ effect }) => effect === 'opens')),
-    keyOf,
-  );
-  return explained.flatMap(({ group, traffic }) => {
-    const moved = traffic.filter((row) => row.effect === 'closes' && openings.has(keyOf(row)));
-    // A group that is pruned keeps its rules until every wave is done.
-    if (moved.length === 0 || !group.after) return [];
-    const takers = new Set(moved.flatMap((row) => openings.get(keyOf(row))?.map(titleOf) ?? []));
-    const risk =
-      'The two are not changed together, so that traffic may drop in between. Add the rule in one commit, and remove it in the next.';
-    return finding('rule-moved', group, `hands ${describeTraffic(moved)} to ${listed([...takers], 3)}. ${risk}`);
-  });
 }

@@ -1,6 +1,6 @@
-import type { Family } from '../../core/cidr.ts';
+import { FAMILIES, type Family } from '../../core/cidr.ts';
 import type { Direction, Entry } from '../../core/ec2/security-group/entries.ts';
-import { DEFAULT_RULE_QUOTA, FAMILIES, RULE_QUOTA_CODE } from '../../core/ec2/security-group/quota.ts';
+import { DEFAULT_RULE_QUOTA, RULE_QUOTA_CODE } from '../../core/ec2/security-group/quota.ts';
 import { tally } from '../../core/ec2/security-group/tally.ts';
 import { listed } from '../../core/values.ts';
 import { finding, type Topic } from '../findings.ts';

@@ -90,6 +90,14 @@ describe('network ACLs', () => {
     expect(risksOf(report)).toEqual(['warning opened-to-internet']);
   });
 
+  test('a dual-stack subnet that comes under an ACL for IPv4 alone loses all IPv6', async () => {
+    const dual = subnet('db', { ipv6CIDRBlock: '2001:db8::/64' });
+    const everyone = entry(100, 'allow', '0.0.0.0/0');
+    const acl = guarded(everyone, { ...everyone, egress: true })[2];
+    const report = await previewOf([vpc(), dual], [vpc(), dual, acl]);
+    expect(messageOf(report, 'traffic-lost')).toContain('all traffic from ::/0, all traffic to ::/0');
+  });
+
   test('a subnet that leaves the default ACL loses what the new one does not allow', async () => {
     const report = await previewOf([vpc(), subnet('db')], guarded(entry(100, 'allow', '0.0.0.0/0')));
     expect(messageOf(report, 'traffic-lost')).toBe('Subnet default/db no longer allows all traffic to 0.0.0.0/0.');

@@ -1,15 +1,16 @@
 import { parseCidr } from '../../core/cidr.ts';
 import { routeTable } from '../../core/ec2/routing/route-table/kind.ts';
-import { destinationOf, routeFor, targetOf } from '../../core/ec2/routing/route-table/routes.ts';
+import { destinationOf, targetOf } from '../../core/ec2/routing/route-table/routes.ts';
 import type { Route } from '../../core/ec2/routing/route-table/schema.ts';
 import { subnet } from '../../core/ec2/subnet/kind.ts';
 import type { SubnetSpec } from '../../core/ec2/subnet/schema.ts';
-import { asSet, compact, listed } from '../../core/values.ts';
+import { addressesOf, isInternet } from '../../core/traffic/addresses.ts';
+import { PrefixTable } from '../../core/traffic/prefixes.ts';
+import { subtract } from '../../core/traffic/ranges.ts';
+import { asSet, compact, groupedBy, listed } from '../../core/values.ts';
 import { finding, titleOf, type Topic } from '../findings.ts';
 import { mergeEffects, type Effects, type Finding, type Route as Row } from '../report.ts';
 import type { Scene, Subject, Time } from '../scene.ts';
-import { addressesOf, isInternet } from './addresses.ts';
-import { subtract } from './ranges.ts';
 
 const DEFAULTS = ['0.0.0.0/0', '::/0'];
 
@@ -24,9 +25,13 @@ interface Rerouting extends Record<Time, Route[]> {
 export function explainRoutes(scene: Scene): Partial<Effects> {
   const tableOf = (spec: SubnetSpec | undefined): string | undefined => spec?.routeTables?.[0];
   const subnets = scene.ofKind(subnet);
+  const staying = groupedBy(
+    subnets.filter(({ before, after }) => tableOf(before) === tableOf(after)),
+    ({ after }) => tableOf(after) ?? '',
+  );
   const ofTables = scene.changed(routeTable).flatMap((topic) => {
     if (!topic.after) return [];
-    const users = subnets.filter(({ before, after }) => tableOf(before) === topic.id && tableOf(after) === topic.id);
+    const users = staying.get(topic.id) ?? [];
     const note = users.length > 0 ? `used by ${listed(users.map(({ named }) => named.name))}` : undefined;
     const rerouting = {
       topic,
@@ -77,15 +82,25 @@ interface Table {
   routes: Route[] | undefined;
 }
 
-/** The route that traffic to a destination takes, which may be a wider one. */
-function routeTo(routes: readonly Route[], destination: string): Route | undefined {
-  const cidr = parseCidr(destination);
-  return cidr ? routeFor(routes, cidr) : routes.find((route) => destinationOf(route) === destination);
+/** Finds the route that traffic to a destination takes, which may be a wider one. */
+function routerOf(routes: readonly Route[]): (destination: string) => Route | undefined {
+  const exact = new Map(routes.map((route) => [destinationOf(route), route]));
+  const table = new PrefixTable(
+    routes.flatMap((route) => {
+      const cidr = parseCidr(destinationOf(route));
+      return cidr ? [[cidr, route] as const] : [];
+    }),
+  );
+  return (destination) => {
+    const cidr = exact.has(destination) ? undefined : parseCidr(destination);
+    return cidr ? table.covering(cidr)[0] : exact.get(destination);
+  };
 }
 
 function rowsOf({ topic, before, after, note }: Rerouting, scene: Scene): Row[] {
+  const [earlier, later] = [routerOf(before), routerOf(after)];
   return asSet([...before, ...after].map(destinationOf)).flatMap((destination) => {
-    const [was, now] = [routeTo(before, destination), routeTo(after, destination)];
+    const [was, now] = [earlier(destination), later(destination)];
     if ((was && targetOf(was)) === (now && targetOf(now))) return [];
     const describe = (route: Route | undefined): string | undefined =>
       route &&

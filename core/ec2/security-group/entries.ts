@@ -1,7 +1,10 @@
 import type { IpPermission, SecurityGroupRule, SecurityGroupRuleRequest } from '@aws-sdk/client-ec2';
-import { canonicalCidr, cidrsOverlap, parseCidr } from '../../cidr.ts';
+import { canonicalCidr } from '../../cidr.ts';
+import { addressesOf, ALL_ADDRESSES } from '../../traffic/addresses.ts';
+import { packetsOf, type Packets } from '../../traffic/packets.ts';
+import { servicesOf } from '../../traffic/services.ts';
 import { compact, groupedBy } from '../../values.ts';
-import { canonicalPorts, describePorts, portsOverlap, type Ports } from './protocol.ts';
+import { canonicalPorts, describePorts, type Ports } from './protocol.ts';
 import type { GroupPair, GroupSpec } from './schema.ts';
 
 export type Direction = 'ingress' | 'egress';
@@ -55,11 +58,10 @@ export function isCidr({ peerType }: Entry): boolean {
   return peerType === 'ipv4' || peerType === 'ipv6';
 }
 
-/** Whether some packet may match both. The members of a group or a list can be anything. */
-export function mayOverlap(a: Entry, b: Entry): boolean {
-  if (!portsOverlap(a.ports, b.ports)) return false;
-  const [first, second] = [parseCidr(a.peer), parseCidr(b.peer)];
-  return !first || !second || cidrsOverlap(first, second);
+/** Every packet that the entry may match. The members of a group or a list can be anything. */
+export function packetsAtMost(one: Entry): Packets {
+  const addresses = isCidr(one) ? addressesOf([one.peer]) : ALL_ADDRESSES;
+  return packetsOf({ services: servicesOf(one.ports), addresses });
 }
 
 function portsToAws({ ipProtocol, fromPort, toPort }: Ports): Pick<IpPermission, 'IpProtocol' | 'FromPort' | 'ToPort'> {

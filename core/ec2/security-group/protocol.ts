@@ -54,16 +54,6 @@ export function canonicalPorts(protocol = ALL_PROTOCOLS, fromPort = -1, toPort =
   return hasPorts(ipProtocol) || isIcmp(ipProtocol) ? { ipProtocol, fromPort, toPort } : { ipProtocol };
 }
 
-export function portsOverlap(a: Ports, b: Ports): boolean {
-  if (a.ipProtocol === ALL_PROTOCOLS || b.ipProtocol === ALL_PROTOCOLS) return true;
-  if (a.ipProtocol !== b.ipProtocol) return false;
-  const { fromPort: aFrom = -1, toPort: aTo = -1 } = a;
-  const { fromPort: bFrom = -1, toPort: bTo = -1 } = b;
-  if (hasPorts(a.ipProtocol) && aFrom >= 0 && bFrom >= 0) return aFrom <= bTo && bFrom <= aTo;
-  const meet = (x: number, y: number): boolean => x === -1 || y === -1 || x === y;
-  return meet(aFrom, bFrom) && meet(aTo, bTo);
-}
-
 export function describePorts({ ipProtocol, fromPort, toPort }: Ports): string {
   if (ipProtocol === ALL_PROTOCOLS) return 'all traffic';
   if (hasPorts(ipProtocol)) return `${ipProtocol} ${fromPort}${toPort === fromPort ? '' : `-${toPort}`}`;

@@ -3,9 +3,10 @@ import type { Facts } from '../../plan/context.ts';
 import { groupedBy } from '../../values.ts';
 import type { Entry } from './entries.ts';
 
+export { FAMILIES } from '../../cidr.ts';
+
 export const DEFAULT_RULE_QUOTA = 60;
 export const RULE_QUOTA_CODE = 'L-0EA8095F';
-export const FAMILIES: readonly Family[] = ['IPv4', 'IPv6'];
 
 /** Rules counted against the quota in one direction. */
 export type Usage = Record<Family, number>;

@@ -1,6 +1,9 @@
+import { FAMILIES } from '../../cidr.ts';
 import type { Facts } from '../../plan/context.ts';
-import { isCidr, mayOverlap, type Entry } from './entries.ts';
-import { FAMILIES, usageOf } from './quota.ts';
+import { remembered } from '../../remembered.ts';
+import { packetsOverlap, unitePackets, type Packets } from '../../traffic/packets.ts';
+import { isCidr, packetsAtMost, type Entry } from './entries.ts';
+import { usageOf, type Usage } from './quota.ts';
 
 export type Move =
   { type: 'revoke' | 'authorize'; entries: Entry[] } | { type: 'modify'; pairs: { from: Entry; to: Entry }[] };
@@ -13,31 +16,32 @@ export class Schedule {
   readonly moves: Move[] = [];
   readonly present: Set<Entry>;
   readonly missing: Set<Entry>;
-  /** Each entry still to be removed, with the missing entries that may share traffic with it. */
-  readonly #successors: Map<Entry, Entry[]>;
+  readonly #unwanted: Set<Entry>;
   readonly #facts: Facts;
+  readonly #usage: Usage;
+  readonly #packets = new Map<Entry, Packets>();
+  /** The missing entries that may share traffic with each unwanted one. Only a full group needs these pairs. */
+  readonly #successors = new Map<Entry, Entry[]>();
 
   constructor(change: { present: Entry[]; missing: Entry[]; unwanted: Entry[] }, facts: Facts) {
     this.present = new Set(change.present);
     this.missing = new Set(change.missing);
-    this.#successors = new Map(
-      change.unwanted.map((old) => [old, change.missing.filter((entry) => mayOverlap(old, entry))]),
-    );
+    this.#unwanted = new Set(change.unwanted);
     this.#facts = facts;
+    this.#usage = usageOf(this.present, facts);
     this.#revokeUnneeded();
   }
 
   get unwanted(): Entry[] {
-    return [...this.#successors.keys()];
+    return [...this.#unwanted];
   }
 
   /** Whether the group stays within the quota, or at least gets no fuller, in each family. */
   fits(quota: number, added: Iterable<Entry>, removed: Iterable<Entry> = []): boolean {
-    const [now, adding, removing] = [this.present, added, removed].map((entries) => usageOf(entries, this.#facts));
-    return FAMILIES.every((family) => {
-      const growth = (adding?.[family] ?? 0) - (removing?.[family] ?? 0);
-      return adding?.[family] === 0 || (now?.[family] ?? 0) + growth <= quota;
-    });
+    const [adding, removing] = [usageOf(added, this.#facts), usageOf(removed, this.#facts)];
+    return FAMILIES.every(
+      (family) => adding[family] === 0 || this.#usage[family] + adding[family] - removing[family] <= quota,
+    );
   }
 
   /** Schedules all that is left without passing the quota. False when that cannot be done without a gap. */
@@ -51,24 +55,52 @@ export class Schedule {
     return true;
   }
 
+  #packetsOf(entry: Entry): Packets {
+    return remembered(this.#packets, entry, packetsAtMost);
+  }
+
+  #successorsOf(old: Entry): Entry[] {
+    return remembered(this.#successors, old, () => {
+      const packets = this.#packetsOf(old);
+      return [...this.missing].filter((entry) => packetsOverlap(packets, this.#packetsOf(entry)));
+    });
+  }
+
   #waitingFor(old: Entry): Entry[] {
-    return (this.#successors.get(old) ?? []).filter((entry) => this.missing.has(entry));
+    return this.#successorsOf(old).filter((entry) => this.missing.has(entry));
   }
 
   #revokeUnneeded(): void {
-    const entries = this.unwanted.filter((old) => this.#waitingFor(old).length === 0);
+    if (this.#unwanted.size === 0) return;
+    const entries = this.#successors.size > 0 ? this.#withoutSuccessors() : this.#apartFromMissing();
     for (const old of entries) this.#drop(old);
     if (entries.length > 0) this.moves.push({ type: 'revoke', entries });
   }
 
+  #withoutSuccessors(): Entry[] {
+    return this.unwanted.filter((old) => !this.#successorsOf(old).some((entry) => this.missing.has(entry)));
+  }
+
+  /** The same entries as `#withoutSuccessors` gives, found without comparing pairs. */
+  #apartFromMissing(): Entry[] {
+    const coming = unitePackets(Array.from(this.missing, (entry) => this.#packetsOf(entry)));
+    return this.unwanted.filter((old) => !packetsOverlap(this.#packetsOf(old), coming));
+  }
+
   #drop(old: Entry): void {
-    this.present.delete(old);
-    this.#successors.delete(old);
+    this.#unwanted.delete(old);
+    if (this.present.delete(old)) this.#count(old, -1);
   }
 
   #take(entry: Entry): void {
     this.missing.delete(entry);
     this.present.add(entry);
+    this.#count(entry, 1);
+  }
+
+  #count(entry: Entry, sign: 1 | -1): void {
+    const usage = usageOf([entry], this.#facts);
+    for (const family of FAMILIES) this.#usage[family] += sign * usage[family];
   }
 
   #authorize(entries: Entry[]): void {

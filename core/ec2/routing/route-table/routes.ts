@@ -1,4 +1,3 @@
-import { parseCidr, type Cidr } from '../../../cidr.ts';
 import type { Route } from './schema.ts';
 
 /** Each field of a route with its references resolved, and the SDK's name for it. */
@@ -36,14 +35,4 @@ export function destinationOf(route: Route): string {
 /** Empty for a sort of target that the spec has no field for. */
 export function targetOf(route: Route): string {
   return Object.values(membersOf(route, TARGETS))[0] ?? '';
-}
-
-/** The most specific route that covers the whole range. Routes to prefix lists are not considered. */
-export function routeFor(routes: readonly Route[], range: Cidr): Route | undefined {
-  const covering = routes.flatMap((route) => {
-    const cidr = parseCidr(destinationOf(route));
-    const covers = cidr?.family === range.family && cidr.first <= range.first && range.last <= cidr.last;
-    return covers ? [{ route, length: cidr.prefixLength }] : [];
-  });
-  return covering.sort((a, b) => b.length - a.length)[0]?.route;
 }
