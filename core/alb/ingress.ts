@@ -2,7 +2,10 @@ import { parseCidr } from '../cidr.ts';
 import { asSet, isFields, show, valueAt, type Fields } from '../values.ts';
 
 const PREFIX = 'alb.ingress.kubernetes.io/';
+const CLASS_ANNOTATION = 'kubernetes.io/ingress.class';
 const CONTROLLER = 'ingress.k8s.aws/alb';
+/** What Go's ParseBool takes for true. */
+const GO_TRUE = /^(1|t|T|true|True|TRUE)$/;
 
 export interface Listener {
   protocol: string;
@@ -20,8 +23,10 @@ export interface AlbIngress {
   prefixLists: string[];
   dualStack: boolean;
   internetFacing: boolean;
-  /** It names security groups of its own, so the controller manages none. */
-  bringsGroups: boolean;
+  /** Ids or `Name` tags. With none, the controller finds subnets by their tags. */
+  subnets: string[];
+  /** Its own security groups, by id or `Name` tag. With any, the controller manages none. */
+  groups: string[];
   /** What the controller would refuse. */
   problems: string[];
 }
@@ -40,12 +45,15 @@ export function albIngressesIn(objects: readonly Fields[]): AlbIngress[] {
     .filter((object) => isA(object, 'networking.k8s.io', 'Ingress'))
     .flatMap((ingress) => {
       const annotations = annotationsOf(ingress);
-      const className = textAt(ingress, 'spec.ingressClassName') ?? annotations['kubernetes.io/ingress.class'];
+      const annotated = textAt(annotations[CLASS_ANNOTATION]);
+      const className = annotated ?? textAt(ingress, 'spec.ingressClassName');
       const ownClass = classes.find((other) => (className ? nameOf(other) === className : isDefault(other)));
       // Classes are usually installed with the controller, out of sight; then the Ingress itself must tell.
       const isAlb = ownClass
         ? textAt(ownClass, 'spec.controller') === CONTROLLER
         : className === 'alb' || Object.keys(annotations).some((key) => key.startsWith(PREFIX));
+      // The annotation beats the field, and the controller then loads no class, so no parameters narrow the Ingress.
+      if (annotated) return isAlb || annotated === 'alb' ? [readIngress(ingress, undefined)] : [];
       const wanted = textAt(ownClass, 'spec.parameters.name');
       const parameters = objects.find((other) => wanted && isParameters(other) && nameOf(other) === wanted);
       return isAlb ? [readIngress(ingress, parameters?.spec)] : [];
@@ -55,9 +63,11 @@ export function albIngressesIn(objects: readonly Fields[]): AlbIngress[] {
 function readIngress(ingress: Fields, parameters: unknown): AlbIngress {
   const problems: string[] = [];
   const setting = (name: string): string | undefined => textAt(annotationsOf(ingress)[PREFIX + name]);
-  const list = (name: string, parameter: string): string[] => {
-    const given = valueAt(parameters, parameter);
-    const items = Array.isArray(given) && given.length > 0 ? given.map(String) : (setting(name)?.split(',') ?? []);
+  const list = (name: string, ...spellings: string[]): string[] => {
+    const given = spellings
+      .map((spelling) => valueAt(parameters, spelling))
+      .find((value): value is unknown[] => Array.isArray(value) && value.length > 0);
+    const items = given?.map(String) ?? setting(name)?.split(',') ?? [];
     return asSet(items.map((item) => item.trim()).filter(Boolean));
   };
   const cidrs = list('inbound-cidrs', 'inboundCIDRs').flatMap((text) => {
@@ -65,7 +75,8 @@ function readIngress(ingress: Fields, parameters: unknown): AlbIngress {
     if (!cidr) problems.push(`inbound-cidrs has ${show(text)}, which is not a CIDR`);
     return cidr?.text ?? [];
   });
-  const hasCertificate = list('certificate-arn', 'certificateArn').length > 0;
+  const hasCertificate =
+    list('certificate-arn', 'certificateArn').length > 0 || GO_TRUE.test(setting('create-acm-cert') ?? '');
   const usual = hasCertificate ? { protocol: 'HTTPS', port: 443 } : { protocol: 'HTTP', port: 80 };
   const ports = setting('listen-ports');
   const listeners = ports === undefined ? [usual] : parseListeners(ports);
@@ -76,10 +87,11 @@ function readIngress(ingress: Fields, parameters: unknown): AlbIngress {
     groupName: textAt(parameters, 'group.name') ?? setting('group.name'),
     listeners: listeners ?? [],
     cidrs: asSet(cidrs),
-    prefixLists: list('security-group-prefix-lists', 'prefixListsIDs'),
+    prefixLists: list('security-group-prefix-lists', 'prefixListsIDs', 'PrefixListsIDs'),
     dualStack: (textAt(parameters, 'ipAddressType') ?? setting('ip-address-type') ?? '').startsWith('dualstack'),
     internetFacing: (textAt(parameters, 'scheme') ?? setting('scheme')) === 'internet-facing',
-    bringsGroups: setting('security-groups') !== undefined,
+    subnets: list('subnets', 'subnets.ids'),
+    groups: list('security-groups'),
     problems,
   };
 }

@@ -26,6 +26,8 @@ const BOTH_PORTS = '[{"HTTP": 80}, {"HTTPS": 443}]';
 test.each([
   [{}, ['tcp 80 from 0.0.0.0/0']],
   [{ 'certificate-arn': 'arn' }, ['tcp 443 from 0.0.0.0/0']],
+  [{ 'create-acm-cert': 'true' }, ['tcp 443 from 0.0.0.0/0']],
+  [{ 'create-acm-cert': 'false' }, ['tcp 80 from 0.0.0.0/0']],
   [{ 'ip-address-type': 'dualstack' }, ['tcp 80 from 0.0.0.0/0', 'tcp 80 from ::/0']],
   [{ 'inbound-cidrs': '10.0.0.0/8, 2001:db8::/32' }, ['tcp 80 from 10.0.0.0/8']],
   [{ 'security-group-prefix-lists': 'pl-1', 'listen-ports': BOTH_PORTS }, ['tcp 80 from pl-1', 'tcp 443 from pl-1']],
@@ -68,6 +70,29 @@ test("a class's parameters win over annotations, and another controller's class 
   expect(rulesOf(...classes, ingress('a', settings, 'edge'), ingress('b', settings, 'nginx'))).toEqual([
     ['tcp 80 from 192.0.2.0/24'],
   ]);
+});
+
+const albClassWith = (spec) => [
+  ingressClass('alb', { controller: 'ingress.k8s.aws/alb', parameters: { name: 'office' } }),
+  { apiVersion: 'elbv2.k8s.aws/v1beta1', kind: 'IngressClassParams', metadata: { name: 'office' }, spec },
+];
+
+test.each([
+  ['alb', undefined, [['tcp 80 from 0.0.0.0/0']]],
+  ['alb', 'alb', [['tcp 80 from 0.0.0.0/0']]],
+  ['alb', 'nginx', [['tcp 80 from 0.0.0.0/0']]],
+  ['nginx', 'alb', []],
+])('the class annotation %s beats the class name %s, and turns parameters off', (annotated, ingressClassName, rules) => {
+  const web = { ...ingress('web'), spec: { ingressClassName } };
+  web.metadata.annotations['kubernetes.io/ingress.class'] = annotated;
+  expect(rulesOf(...albClassWith({ inboundCIDRs: ['192.0.2.0/24'] }), web)).toEqual(rules);
+});
+
+test.each([
+  [{ PrefixListsIDs: ['pl-1'] }, 'pl-1'],
+  [{ PrefixListsIDs: ['pl-1'], prefixListsIDs: ['pl-2'] }, 'pl-2'],
+])('the parameters %j give the list %s', (spec, list) => {
+  expect(rulesOf(...albClassWith(spec), ingress('web'))).toEqual([[`tcp 80 from ${list}`]]);
 });
 
 test('a prefix list costs its weight on each port', () => {

@@ -37,7 +37,7 @@ function build(name: string, members: AlbIngress[]): LoadBalancer {
     name,
     members,
     internetFacing: members.some((member) => member.internetFacing),
-    entries: members.some((member) => member.bringsGroups) ? undefined : entries,
+    entries: members.some((member) => member.groups.length > 0) ? undefined : entries,
     problems,
   };
 }
