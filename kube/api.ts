@@ -24,6 +24,8 @@ export interface KubeObject {
 export interface Resource {
   apiVersion: string;
   plural: string;
+  /** Its calls have a deadline too short to work through the many idle connections to a server that has died. */
+  hasOwnConnections?: boolean;
 }
 
 export interface Address {

@@ -16,7 +16,9 @@ import {
 } from './api.ts';
 
 const REQUEST_TIMEOUT_MS = 30_000;
-const WATCH_SECONDS = 300;
+/** The server ends each watch after this long, so a longer silence shows a connection that died without a word. */
+const WATCH_SECONDS = 30;
+const WATCH_SILENCE_MS = (WATCH_SECONDS + 10) * 1000;
 const PAGE_SIZE = 250;
 
 interface Request {
@@ -26,6 +28,7 @@ interface Request {
   body?: object;
   signal?: AbortSignal;
   timeoutMs?: number;
+  hasOwnConnections?: boolean;
 }
 
 interface Page {
@@ -36,9 +39,11 @@ interface Page {
 
 class MissingObject extends KubeError {}
 
-function pathOf({ apiVersion, plural }: Resource, { namespace, name }: Partial<Address>): string {
-  const parts = [...(namespace ? ['namespaces', namespace] : []), plural, ...(name ? [name] : [])];
-  return `/${apiVersion.includes('/') ? 'apis' : 'api'}/${apiVersion}/${parts.map(encodeURIComponent).join('/')}`;
+function requestFor(resource: Resource, { namespace, name }: Partial<Address>, subresource?: string): Request {
+  const { apiVersion, plural, hasOwnConnections } = resource;
+  const parts = [namespace && 'namespaces', namespace, plural, name, subresource].flatMap((part) => part || []);
+  const path = `/${apiVersion.includes('/') ? 'apis' : 'api'}/${apiVersion}/${parts.map(encodeURIComponent).join('/')}`;
+  return { path, hasOwnConnections };
 }
 
 /**
@@ -48,7 +53,7 @@ function pathOf({ apiVersion, plural }: Resource, { namespace, name }: Partial<A
 export class HttpKubeApi implements KubeApi {
   readonly #config = new KubeConfig();
   readonly #server: string;
-  readonly #agent: http.Agent;
+  readonly #agents: { shared: http.Agent; own: http.Agent };
 
   /** Reads the standard kubeconfig, or the pod's service account. */
   constructor() {
@@ -56,7 +61,9 @@ export class HttpKubeApi implements KubeApi {
     const cluster = this.#config.getCurrentCluster();
     if (!cluster) throw new KubeError(0, 'the kubeconfig has no current cluster');
     this.#server = cluster.server.replace(/\/$/, '');
-    this.#agent = new (this.#protocol().Agent)({ keepAlive: true, maxFreeSockets: 16, timeout: 20_000 });
+    const pool = (maxFreeSockets: number): http.Agent =>
+      new (this.#protocol().Agent)({ keepAlive: true, maxFreeSockets, timeout: 20_000 });
+    this.#agents = { shared: pool(16), own: pool(1) };
   }
 
   /** The namespace of the kubeconfig's context, or of the pod. */
@@ -66,7 +73,7 @@ export class HttpKubeApi implements KubeApi {
 
   async get<T>(resource: Resource, address: Address): Promise<T | undefined> {
     try {
-      return await this.#json<T>({ path: pathOf(resource, address) });
+      return await this.#json<T>(requestFor(resource, address));
     } catch (error) {
       if (error instanceof MissingObject) return undefined;
       throw error;
@@ -80,7 +87,7 @@ export class HttpKubeApi implements KubeApi {
   ): Promise<string> {
     for (let next: string | undefined; ;) {
       const query = { ...selectors, limit: PAGE_SIZE, continue: next };
-      const page: Page = await this.#json({ path: pathOf(resource, { namespace }), query });
+      const page: Page = await this.#json({ ...requestFor(resource, { namespace }), query });
       // The items of a built-in list come without their type.
       const type = { apiVersion: resource.apiVersion, kind: page.kind.replace(/List$/, '') };
       for (const item of page.items) onItem(Object.assign(item, type));
@@ -96,12 +103,12 @@ export class HttpKubeApi implements KubeApi {
     signal: AbortSignal,
   ): Promise<void> {
     const query = { ...from, watch: true, allowWatchBookmarks: true, timeoutSeconds: WATCH_SECONDS };
-    // The server ends the watch; our own limit catches a connection that died without a word.
-    const timeoutMs = WATCH_SECONDS * 1000 + REQUEST_TIMEOUT_MS;
-    await this.#send({ path: pathOf(resource, { namespace }), query, signal, timeoutMs }, async (response) => {
+    const request = { ...requestFor(resource, { namespace }), query, signal, timeoutMs: WATCH_SILENCE_MS };
+    await this.#send(request, async (response, timer) => {
       const lines = createInterface({ input: response });
       try {
         for await (const line of lines) {
+          timer.refresh();
           const event = JSON.parse(line) as WatchEvent | { type: 'ERROR'; object: { code: number; message: string } };
           if (event.type === 'ERROR') throw new KubeError(event.object.code, event.object.message);
           onEvent(event);
@@ -114,16 +121,16 @@ export class HttpKubeApi implements KubeApi {
   }
 
   create<T extends { metadata: Address }>(resource: Resource, body: T): Promise<T> {
-    return this.#json({ method: 'POST', path: pathOf(resource, { namespace: body.metadata.namespace }), body });
+    return this.#json({ method: 'POST', ...requestFor(resource, { namespace: body.metadata.namespace }), body });
   }
 
   replace<T extends { metadata: Address }>(resource: Resource, body: T, subresource?: 'status'): Promise<T> {
-    const path = pathOf(resource, body.metadata) + (subresource ? `/${subresource}` : '');
-    return this.#json({ method: 'PUT', path, query: { fieldManager: 'ackord' }, body });
+    const request = requestFor(resource, body.metadata, subresource);
+    return this.#json({ method: 'PUT', ...request, query: { fieldManager: 'ackord' }, body });
   }
 
   patch<T>(resource: Resource, address: Address, body: object): Promise<T> {
-    return this.#json({ method: 'PATCH', path: pathOf(resource, address), query: { fieldManager: 'ackord' }, body });
+    return this.#json({ method: 'PATCH', ...requestFor(resource, address), query: { fieldManager: 'ackord' }, body });
   }
 
   read<T>(path: string): Promise<T> {
@@ -138,19 +145,19 @@ export class HttpKubeApi implements KubeApi {
     return this.#send(request, async (response) => JSON.parse(await text(response)) as T);
   }
 
-  async #send<T>(request: Request, consume: (response: IncomingMessage) => Promise<T>): Promise<T> {
+  async #send<T>(request: Request, consume: (response: IncomingMessage, timer: NodeJS.Timeout) => Promise<T>): Promise<T> {
     const { method = 'GET', path, query = {}, body, signal, timeoutMs = REQUEST_TIMEOUT_MS } = request;
     const search = new URLSearchParams(compact(query) as Record<string, string>).toString();
     let outgoing: http.ClientRequest | undefined;
     const timer = setTimeout(() => outgoing?.destroy(new Error(`no answer in ${timeoutMs} ms`)), timeoutMs);
     try {
-      const options = { ...(await this.#options(method)), method, signal };
+      const options = { ...(await this.#options(request)), method, signal };
       outgoing = this.#protocol().request(`${this.#server}${path}${search && `?${search}`}`, options);
       // After the response has begun, a failure reaches its reader instead.
       outgoing.on('error', () => {}).end(body && JSON.stringify(body));
       const [response] = (await once(outgoing, 'response')) as [IncomingMessage];
       if ((response.statusCode ?? 0) >= 300) throw await refusalOf(response);
-      return await consume(response);
+      return await consume(response, timer);
     } catch (error) {
       outgoing?.destroy();
       throw error instanceof KubeError ? error : new KubeError(0, `${method} ${path}: ${(error as Error).message}`);
@@ -160,11 +167,12 @@ export class HttpKubeApi implements KubeApi {
   }
 
   /** Made anew for each request, since tokens rotate. */
-  async #options(method: string): Promise<RequestOptions> {
+  async #options({ method, hasOwnConnections }: Request): Promise<RequestOptions> {
     const contentType = method === 'PATCH' ? 'application/merge-patch+json' : 'application/json';
     const options: RequestOptions = { headers: { 'Content-Type': contentType, 'User-Agent': 'ackord' } };
     await this.#config.applyToHTTPSOptions(options);
-    return this.#config.getCurrentCluster()?.proxyUrl ? options : { ...options, agent: this.#agent };
+    const agent = this.#agents[hasOwnConnections ? 'own' : 'shared'];
+    return this.#config.getCurrentCluster()?.proxyUrl ? options : { ...options, agent };
   }
 }
 

@@ -15,11 +15,14 @@ function replicas(count: number, seed: number) {
     server.lease = { ...lease, metadata: { ...lease.metadata, resourceVersion: String(++server.version) } };
   };
   const all = Array.from({ length: count }, (_, index) => {
-    const link = { isCut: false };
+    const link = { isCut: false, hangs: [] as ('call' | 'reply')[] };
     const call = async (perform) => {
       await clock.sleep(clock.random() * 500);
       if (link.isCut) throw new KubeError(0, 'no answer');
+      const hang = link.hangs.shift();
+      if (hang === 'call') await clock.sleep(30_000);
       const reply = perform();
+      if (hang === 'reply') await clock.sleep(30_000);
       await clock.sleep(clock.random() * 500);
       return reply;
     };
@@ -62,6 +65,19 @@ test.each([1, 2, 3, 4, 5])('deleting the Lease does not make a second leader (se
   await run(60_000);
   expect(leaders()).toEqual(before);
 });
+
+test.each([[['call']], [['reply']], [[undefined, 'call']], [[undefined, 'reply']], [['call', 'call']]])(
+  'a leader leads on through Lease calls that hang for twice its duration: %j',
+  async (hangs) => {
+    const { leaders, run } = replicas(2, 1);
+    await run(60_000);
+    const [first] = leaders();
+    first.link.hangs = [...hangs];
+    await run(60_000, () => !first.election.isLeading);
+    expect(first.link.hangs).toEqual([]);
+    expect(leaders()).toEqual([first]);
+  },
+);
 
 test('a leader that resigns is followed without waiting for the Lease to expire', async () => {
   const { leaders, run } = replicas(2, 1);

@@ -2,7 +2,7 @@ import type { Logger } from 'pino';
 import type { Clock } from '../../aws/clock.ts';
 import { hasStatus, isPassing, type Address, type KubeApi, type Metadata, type Resource } from '../../kube/api.ts';
 
-const LEASES: Resource = { apiVersion: 'coordination.k8s.io/v1', plural: 'leases' };
+const LEASES: Resource = { apiVersion: 'coordination.k8s.io/v1', plural: 'leases', hasOwnConnections: true };
 
 /** As parts of the lease's duration. The last third is for a write that was already on its way. */
 const WRITABLE_PART = 2 / 3;
@@ -69,10 +69,9 @@ export class Election {
     for (;;) {
       await clock.sleep(Math.min(durationMs * POLL_PART, this.#writableUntil - this.#options.elapsed()), signal);
       if (signal.aborted || !this.isLeading) return !signal.aborted;
-      // Not awaited: a call that hangs must not hide the deadline.
-      this.#renewing ??= this.#attempt()
-        .catch((error: unknown) => this.#noteFailure(error))
-        .finally(() => (this.#renewing = undefined));
+      // Not awaited: a call that hangs must neither hide the deadline nor hold up the next renewal. Of two renewals
+      // that overlap, the server takes the first and answers the other with a conflict.
+      this.#renewing = this.#attempt().catch((error: unknown) => this.#noteFailure(error));
     }
   }
 
@@ -95,6 +94,7 @@ export class Election {
     const { kube, lease, identity, durationMs } = this.#options;
     const startedAt = this.#options.elapsed();
     const current = await kube.get<Lease>(LEASES, lease);
+    if (this.#resigning.signal.aborted) return;
     const isOurs = current?.spec.holderIdentity === identity;
     const mustCreate = !current && this.isLeading;
     if (!isOurs && !mustCreate && !this.#isFree(current)) {
@@ -103,7 +103,8 @@ export class Election {
     }
     const next = this.#renewed(current, isOurs);
     await (current ? kube.replace(LEASES, next) : kube.create(LEASES, next));
-    this.#writableUntil = startedAt + durationMs * WRITABLE_PART;
+    if (this.#resigning.signal.aborted) return;
+    this.#writableUntil = Math.max(this.#writableUntil, startedAt + durationMs * WRITABLE_PART);
   }
 
   #isFree(current: Lease | undefined): boolean {

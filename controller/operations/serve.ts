@@ -1,12 +1,20 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import type { AddressInfo, ListenOptions } from 'node:net';
 import type { ListenAddress } from '../flags.ts';
 
 export interface Reply {
   status: number;
   body: string;
   contentType?: string;
+}
+
+/**
+ * As in Go, `0.0.0.0` means every address: in an IPv6 cluster the kubelet probes the pod's IPv6 one. With no host,
+ * Node listens on both families, or on IPv4 alone where IPv6 is off.
+ */
+export function listenOptions({ host, port }: Exclude<ListenAddress, 'off'>): ListenOptions {
+  return host === '0.0.0.0' ? { port } : { host, port };
 }
 
 /** Serves the paths until the process ends, and returns the address that it bound. */
@@ -26,7 +34,7 @@ export async function serve(
         response.writeHead(status, { 'Content-Type': contentType }).end(body),
       );
   });
-  await once(server.listen(address), 'listening');
+  await once(server.listen(listenOptions(address)), 'listening');
   const bound = server.address() as AddressInfo;
   return `${bound.family === 'IPv6' ? `[${bound.address}]` : bound.address}:${bound.port}`;
 }
