@@ -1,7 +1,8 @@
 import { chmod, copyFile, readFile, rm, writeFile } from 'node:fs/promises';
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
-import { build, type BuildOptions, type Plugin } from 'esbuild';
+import { build, type BuildOptions, type Metafile, type Plugin } from 'esbuild';
+import { noticesFor } from './notices.ts';
 
 const common = {
   bundle: true,
@@ -10,6 +11,7 @@ const common = {
   // The AWS SDK's ES modules can be tree-shaken; its CommonJS build cannot.
   mainFields: ['module', 'main'],
   logLevel: 'warning',
+  metafile: true,
 } satisfies BuildOptions;
 
 /**
@@ -31,8 +33,8 @@ const kubeConfigOnly: Plugin = {
   },
 };
 
-async function buildAllCommands(): Promise<void> {
-  await build({
+async function buildAllCommands(): Promise<Metafile> {
+  const { metafile } = await build({
     ...common,
     entryPoints: { main: 'cli.ts', 'jq-worker': 'controller/field-export/jq-worker.ts' },
     outdir: 'dist',
@@ -48,15 +50,16 @@ async function buildAllCommands(): Promise<void> {
       js: "import { createRequire as createRequireForBundle } from 'node:module'; const require = createRequireForBundle(import.meta.url);",
     },
   });
+  return metafile;
 }
 
 /** `ackord render` once more, as the function and bytecode that the launcher runs. */
-async function buildRender(): Promise<void> {
+async function buildRender(): Promise<Metafile> {
   const contents = `
     import { Command } from 'commander';
     import { renderCommand } from './cli/render.ts';
     new Command('ackord').addCommand(renderCommand()).parseAsync();`;
-  await build({
+  const { metafile } = await build({
     ...common,
     stdin: { contents, resolveDir: '.' },
     outfile: 'dist/render.js',
@@ -71,10 +74,12 @@ async function buildRender(): Promise<void> {
   // The cache is valid only under the flags that it was saved with.
   setFlagsFromString('--lazy');
   await writeFile('dist/render.cache', script.createCachedData());
+  return metafile;
 }
 
 await rm('dist', { recursive: true, force: true });
-await Promise.all([buildAllCommands(), buildRender()]);
+const bundles = await Promise.all([buildAllCommands(), buildRender()]);
+await writeFile('dist/THIRD-PARTY-NOTICES.txt', noticesFor(bundles));
 await copyFile('scripts/launcher.cjs', 'dist/cli.js');
 await chmod('dist/cli.js', 0o755);
 await writeFile('dist/package.json', '{ "type": "commonjs" }\n');

@@ -1,4 +1,4 @@
-import { cpSync, existsSync, mkdirSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import manifest from '../../package.json' with { type: 'json' };
@@ -25,6 +25,11 @@ test('the packed CLI installs with no dependency, and renders and previews outsi
   expect(await ackord('preview', 'network', '--base', 'empty')).toContain('CreateSecurityGroup');
   const shipped = ['schemas/ackord.json', 'argocd/.helmignore', 'argocd/crds/Kustomization'];
   expect(shipped.filter((name) => !existsSync(at(`prefix/lib/node_modules/ackord/${name}`)))).toEqual([]);
+  const notices = readFileSync(at('prefix/lib/node_modules/ackord/dist/THIRD-PARTY-NOTICES.txt'), 'utf8');
+  for (const library of ['js-yaml', 'commander', '@aws-sdk/client-ec2', '@kubernetes/client-node', 'jq-wasm'])
+    expect(notices).toContain(`${library} ${manifest.devDependencies[library]}`);
+  expect(notices).toContain(readFileSync(projectPath('node_modules/js-yaml/LICENSE'), 'utf8').trim());
+  expect(notices).not.toContain('vitest');
 });
 
 test('every command has help with an example', async () => {
