@@ -9,6 +9,8 @@ spec:
   generate:
     command: [ackord]
     args: [render, --output, json]
+  # As in a native Kustomize source, the repository's credentials also fetch its private Git bases.
+  provideGitCreds: true
   parameters:
     static:
       - name: waves
@@ -19,6 +21,11 @@ spec:
       - name: gate
         title: Add the gate hook
         tooltip: Add a PostSync hook, so that Argo CD also waits for the last wave.
+        itemType: boolean
+        string: 'true'
+      - name: tests
+        title: Run the tests in Git
+        tooltip: A failure refuses the render. Turn it off only in an emergency.
         itemType: boolean
         string: 'true'
       - name: prune-last

@@ -145,7 +145,10 @@ export class HttpKubeApi implements KubeApi {
     return this.#send(request, async (response) => JSON.parse(await text(response)) as T);
   }
 
-  async #send<T>(request: Request, consume: (response: IncomingMessage, timer: NodeJS.Timeout) => Promise<T>): Promise<T> {
+  async #send<T>(
+    request: Request,
+    consume: (response: IncomingMessage, timer: NodeJS.Timeout) => Promise<T>,
+  ): Promise<T> {
     const { method = 'GET', path, query = {}, body, signal, timeoutMs = REQUEST_TIMEOUT_MS } = request;
     const search = new URLSearchParams(compact(query) as Record<string, string>).toString();
     let outgoing: http.ClientRequest | undefined;

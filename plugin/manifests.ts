@@ -1,5 +1,7 @@
 import { isFields, type Fields, type Path } from '../core/values.ts';
 import { problemOf, Refusal, type Origin, type Problem } from './problems.ts';
+import type { NameHistory } from './sources/name-history.ts';
+import type { Program } from './sources/program.ts';
 import { stringAt } from './values.ts';
 import { readDocument, splitDocuments, type Chunk, type Document } from './yaml/documents.ts';
 import { LimitRefusal, type AliasBudget } from './yaml/expand.ts';
@@ -13,6 +15,10 @@ export interface SourceFile {
    * `generated` by a program, so that its lines are not the author's.
    */
   role: 'found' | 'given' | 'generated';
+  /** The programs that generated it. */
+  programs?: Program[];
+  /** Asks Kustomize what it did to the objects' names. */
+  readNameHistories?: () => Promise<NameHistory[]>;
 }
 
 /** One Kubernetes object as it was read. */

@@ -27,10 +27,14 @@ export interface RenderedObject {
   /** The object's own, or else the application's. It means nothing for a cluster-scoped kind. */
   namespace: string;
   name: string;
+  /** Its name before Kustomize renamed it. It is sure to be set only in a render that has tests. */
+  writtenName?: string;
   /** The sync wave that Argo CD will give it. */
   wave: number;
   /** Where the object starts, or where a path in it was written. */
   originOf: (path?: Path) => Origin;
+  /** The text of the unquoted boolean or number at a path. */
+  textAt?: Manifest['textAt'];
   managed?: Managed;
 }
 
@@ -69,6 +73,7 @@ export function readObject(source: Manifest, options: ObjectOptions, problems: P
     name: stringAt(manifest, 'metadata', 'name') ?? '',
     wave: 0,
     originOf: source.originOf,
+    textAt: source.textAt,
   };
   const kind = ours ? kindOf(object, report) : checkForeign(object, report);
   if (kind) {

@@ -15,7 +15,14 @@ interface Types {
 
 /** Every parameter, by the source it applies to. `argocd/plugin.yaml` announces them and `docs/render.md` lists them. */
 export const PARAMETERS = {
-  any: { source: 'string', waves: 'boolean', gate: 'boolean', 'prune-last': 'boolean', 'ack-compatible': 'boolean' },
+  any: {
+    source: 'string',
+    waves: 'boolean',
+    gate: 'boolean',
+    tests: 'boolean',
+    'prune-last': 'boolean',
+    'ack-compatible': 'boolean',
+  },
   directory: { recurse: 'boolean', include: 'string', exclude: 'string' },
   helm: {
     'helm-release-name': 'string',
@@ -55,7 +62,7 @@ type Table = typeof PARAMETERS;
 type Flat = Table['any'] & Table['directory'] & Table['helm'] & Table['kustomize'];
 export type Parameters = { -readonly [Name in keyof Flat]?: Types[Flat[Name]] };
 
-export const DEFAULTS = { waves: true, gate: true, 'prune-last': true, 'ack-compatible': false };
+export const DEFAULTS = { waves: true, gate: true, tests: true, 'prune-last': true, 'ack-compatible': false };
 
 const TYPE_OF = new Map<string, keyof Types>(Object.values(PARAMETERS).flatMap((table) => Object.entries(table)));
 

@@ -8,8 +8,10 @@ import { DEFAULTS, type Parameters } from './parameters.ts';
 import { hasErrors, problemOf, type Problem } from './problems.ts';
 import { detectSource } from './sources/detect.ts';
 import { readDirectory } from './sources/directory.ts';
+import type { Program } from './sources/program.ts';
 import { locate } from './sources/repository.ts';
 import { mergeSyncOptions } from './sync-options.ts';
+import { isTest } from './tests/recognize.ts';
 import { orderWaves } from './waves/waves.ts';
 
 export interface Settings {
@@ -23,49 +25,96 @@ export interface RenderRequest extends Settings {
   root: string;
 }
 
+export interface SourceRequest extends RenderRequest {
+  /** The checkouts that `$ref/` paths lead to, by `ref`. Only a native source has them. */
+  refs?: Readonly<Record<string, string>>;
+}
+
 /** A render with any error has no objects, because Argo CD prunes whatever a partial one leaves out. */
 export type Render =
-  | { ok: true; objects: RenderedObject[]; gate: Fields | undefined; problems: Problem[] }
+  | {
+      ok: true;
+      objects: RenderedObject[];
+      /** The tests in Git, which no cluster sees. They have not been run. */
+      tests: RenderedObject[];
+      /** The programs that generated the manifests. */
+      programs: Program[];
+      gate: Fields | undefined;
+      problems: Problem[];
+    }
   | { ok: false; problems: Problem[] };
 
 /** Renders a directory, chart or kustomization. It writes nothing in the repository. */
-export async function render(request: RenderRequest): Promise<Render> {
+export async function render(request: SourceRequest): Promise<Render> {
   const problems: Problem[] = [];
   try {
-    return renderFiles(await readSource(request, problems), request, problems);
+    const files = await readSource(request, problems);
+    const objects = readObjects(files, request, problems);
+    const readNameHistories = files[0]?.readNameHistories;
+    if (objects && readNameHistories) {
+      const { followRenames } = await import('./sources/renames.ts');
+      await followRenames(objects, readNameHistories, { defaultNamespace: defaultNamespaceOf(request), problems });
+    }
+    return assemble(files, objects, request, problems);
   } catch (error) {
     return { ok: false, problems: [...problems, problemOf(error)] };
   }
 }
 
-async function readSource(request: RenderRequest, problems: Problem[]): Promise<SourceFile[]> {
-  const { parameters = {}, app = {} } = request;
+/** The manifests that Argo CD would get from the source without the plugin. */
+export async function readSource(request: SourceRequest, problems: Problem[]): Promise<SourceFile[]> {
+  const { parameters = {}, app = {}, refs } = request;
   const place = locate(request.directory, request.root);
   switch (detectSource(place.directory, parameters)) {
     case 'directory':
       return readDirectory(place, parameters, problems);
     case 'helm':
-      return (await import('./sources/helm.ts')).runHelm(place, parameters, app, problems);
+      return (await import('./sources/helm.ts')).runHelm({ place, app, refs }, parameters, problems);
     case 'kustomize':
       return (await import('./sources/kustomize.ts')).runKustomize(place, parameters, app, problems);
   }
 }
 
-/** Renders manifests that are already in memory. */
+/** Renders manifests that are already in memory. Their references stay as they are written. */
 export function renderFiles(files: readonly SourceFile[], settings: Settings = {}, problems: Problem[] = []): Render {
-  const { app = {} } = settings;
-  const parameters = { ...DEFAULTS, ...settings.parameters };
-  const reading = { budget: { left: LIMITS.aliasGrowth }, problems, isOurs };
+  return assemble(files, readObjects(files, settings, problems), settings, problems);
+}
+
+function defaultNamespaceOf({ app }: Settings): string {
+  return app?.namespace ?? 'default';
+}
+
+/** Undefined when the input went past a limit. */
+function readObjects(
+  files: readonly SourceFile[],
+  settings: Settings,
+  problems: Problem[],
+): RenderedObject[] | undefined {
+  const budget = { left: LIMITS.aliasGrowth };
+  const reading = { budget, problems, isOurs: (object: Fields): boolean => isOurs(object) || isTest(object) };
   const options = {
-    defaultNamespace: app.namespace ?? 'default',
-    ackCompatible: parameters['ack-compatible'],
+    defaultNamespace: defaultNamespaceOf(settings),
+    ackCompatible: settings.parameters?.['ack-compatible'] ?? DEFAULTS['ack-compatible'],
   };
   const objects: RenderedObject[] = [];
   for (const file of files) {
     for (const manifest of readManifests(file, reading)) objects.push(readObject(manifest, options, problems));
-    if (reading.budget.left < 0) return { ok: false, problems };
+    if (budget.left < 0) return undefined;
   }
+  return objects;
+}
 
+function assemble(
+  files: readonly SourceFile[],
+  read: RenderedObject[] | undefined,
+  settings: Settings,
+  problems: Problem[],
+): Render {
+  if (!read) return { ok: false, problems };
+  const { app = {} } = settings;
+  const parameters = { ...DEFAULTS, ...settings.parameters };
+  const tests = read.filter(({ manifest }) => isTest(manifest));
+  const objects = tests.length > 0 ? read.filter(({ manifest }) => !isTest(manifest)) : read;
   reportDuplicates(objects, problems);
   orderWaves(objects, parameters.waves, problems);
   for (const object of objects) {
@@ -76,6 +125,8 @@ export function renderFiles(files: readonly SourceFile[], settings: Settings = {
   return {
     ok: true,
     objects,
+    tests,
+    programs: files[0]?.programs ?? [],
     gate: parameters.gate ? gateFor(objects, app, parameters) : undefined,
     problems,
   };

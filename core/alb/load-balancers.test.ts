@@ -82,11 +82,14 @@ test.each([
   ['alb', 'alb', [['tcp 80 from 0.0.0.0/0']]],
   ['alb', 'nginx', [['tcp 80 from 0.0.0.0/0']]],
   ['nginx', 'alb', []],
-])('the class annotation %s beats the class name %s, and turns parameters off', (annotated, ingressClassName, rules) => {
-  const web = { ...ingress('web'), spec: { ingressClassName } };
-  web.metadata.annotations['kubernetes.io/ingress.class'] = annotated;
-  expect(rulesOf(...albClassWith({ inboundCIDRs: ['192.0.2.0/24'] }), web)).toEqual(rules);
-});
+])(
+  'the class annotation %s beats the class name %s, and turns parameters off',
+  (annotated, ingressClassName, rules) => {
+    const web = { ...ingress('web'), spec: { ingressClassName } };
+    web.metadata.annotations['kubernetes.io/ingress.class'] = annotated;
+    expect(rulesOf(...albClassWith({ inboundCIDRs: ['192.0.2.0/24'] }), web)).toEqual(rules);
+  },
+);
 
 test.each([
   [{ PrefixListsIDs: ['pl-1'] }, 'pl-1'],

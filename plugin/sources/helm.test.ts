@@ -7,6 +7,7 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { toYaml, vpc } from '../../test/sandbox/manifests.ts';
 import { configMap, errorsOf, manifestsOf, repositoryOf } from '../../test/sandbox/rendering.ts';
 import { render } from '../render.ts';
+import { versionsOf } from './versions.ts';
 
 const chart = (name: string, extra = '') => `apiVersion: v2\nname: ${name}\nversion: 1.0.0\n${extra}`;
 const dependency = (repository: string) =>
@@ -36,7 +37,7 @@ function chartIn(files = {}) {
     namespace: 'prod',
     variables: { KUBE_VERSION: '1.31.0', KUBE_API_VERSIONS: 'v1,example.com/v1' },
   };
-  return { root, directory, run: (parameters = {}) => render({ directory, root, parameters, app }) };
+  return { root, directory, run: (parameters = {}, refs?) => render({ directory, root, parameters, app, refs }) };
 }
 
 it("gives the chart the application's name, namespace and cluster, and prints its CRDs", async () => {
@@ -82,6 +83,18 @@ it('layers values files, inline values and settings as Argo CD does', async () =
   });
 });
 
+it("reads another source's files when it is given that checkout", async () => {
+  const values = repositoryOf({ 'envs/prod.yaml': 'a: glob', 'note.txt': 'text' }).path;
+  const parameters = { 'helm-value-files': ['$values/envs/*.yaml'], 'helm-set-file': { b: '$values/note.txt' } };
+  expect(manifestsOf(await chartIn().run(parameters, { values }))[0].values).toMatchObject({ a: 'glob', b: 'text' });
+});
+
+it('tells which Helm it ran', async () => {
+  const { programs } = (await chartIn().run()) as any;
+  const helm = execFileSync('helm', ['version', '--short'], { encoding: 'utf8' }).trim().replace(/\+.*/, '');
+  expect(await versionsOf(programs)).toEqual({ helm });
+});
+
 it("fails with Helm's own words, and names the template of an invalid object", async () => {
   const failing = chartIn({ 'repo/web/templates/bad.yaml': '{{ required "set a region" .Values.region }}' });
   expect(errorsOf(await failing.run())).toEqual([expect.stringMatching(/helm template failed.*set a region/s)]);
@@ -94,13 +107,27 @@ describe('staying inside the repository', () => {
     [{ 'helm-value-files': ['../../outside.yaml'] }, 'outside the repository'],
     [{ 'helm-value-files': ['/../outside.yaml'] }, 'outside the repository'],
     [{ 'helm-value-files': ['https://values.invalid/values.yaml'] }, 'not in this repository'],
-    [{ 'helm-value-files': ['$values/prod.yaml'] }, 'not in this repository'],
+    [{ 'helm-value-files': ['$values/prod.yaml'] }, 'write /prod.yaml'],
+    [{ 'helm-value-files': ['../../*.yaml'] }, 'outside the repository'],
+    [{ 'helm-value-files': ['envs/*.yaml'] }, 'matches no file'],
     [{ 'helm-value-files': ['absent.yaml'] }, 'does not exist'],
     [{ 'helm-set-file': { a: '../../outside.yaml' } }, 'outside the repository'],
     [{ 'helm-set-file': { 'a=../../outside.yaml,b': 'values.yaml' } }, 'not the name of a Helm value'],
     [{ 'helm-release-name': '{{ .Values }}' }, 'not a Helm release name'],
   ])('refuses %j', async (parameters, message) => {
     expect(errorsOf(await chartIn().run(parameters))).toEqual([expect.stringContaining(message)]);
+  });
+
+  it.each([
+    ['../../outside.yaml', 'link.yaml', 'outside the repository'],
+    ['../..', 'up', 'outside the repository'],
+    ['.', 'loop', 'in a loop'],
+  ])('refuses a glob that meets a link to %s', async (target, name, message) => {
+    const { root, run } = chartIn();
+    symlinkSync(target, join(root, 'shared', name));
+    expect(errorsOf(await run({ 'helm-value-files': ['/shared/**/*.yaml'] }))).toEqual([
+      expect.stringContaining(message),
+    ]);
   });
 
   it('refuses a chart that links out of it', async () => {

@@ -10,19 +10,20 @@ import { splitDocuments } from '../yaml/documents.ts';
 import { run, type Output } from './program.ts';
 import { isInside, resolveInside, shown, type Place } from './repository.ts';
 import { refuseOutwardLinks, withScratch, writableCopy } from './scratch.ts';
+import { fileNamed, valueFilesOf, type PathContext } from './value-files.ts';
 
 const MISSING_DEPENDENCY = /found in (Chart|requirements)\.yaml, but missing in charts/;
 
 export async function runHelm(
-  place: Place,
+  context: PathContext,
   parameters: Parameters,
-  app: App,
   problems: Problem[],
 ): Promise<SourceFile[]> {
+  const { place, app } = context;
   refuseOutwardLinks(place, place.directory);
   const chart = shown(place, join(place.directory, 'Chart.yaml'));
   const { stdout, stderr } = await withScratch(async (scratch): Promise<Output> => {
-    const args = ['template', '.', ...releaseFlags(parameters, app), ...valueFlags(place, parameters, app, scratch)];
+    const args = ['template', '.', ...releaseFlags(parameters, app), ...valueFlags(parameters, context, scratch)];
     try {
       return await run('helm', args, place.directory);
     } catch (error) {
@@ -33,7 +34,8 @@ export async function runHelm(
   if (stderr.trim()) problems.push({ severity: 'warning', file: chart, message: `helm: ${stderr.trim()}` });
   return splitDocuments(stdout).map(({ text }) => {
     const template = /^# Source: [^/\n]+\/(.+)$/m.exec(text)?.[1];
-    return { name: template ? shown(place, join(place.directory, template)) : chart, text, role: 'generated' };
+    const name = template ? shown(place, join(place.directory, template)) : chart;
+    return { name, text, role: 'generated', programs: ['helm'] };
   });
 }
 
@@ -57,26 +59,16 @@ function releaseFlags(parameters: Parameters, app: App): string[] {
   ].filter((flag): flag is string => Boolean(flag));
 }
 
-function valueFlags(place: Place, parameters: Parameters, app: App, scratch: string): string[] {
-  const file = (path: string): string => {
-    if (/^[a-z]+:\/\//i.test(path) || /^\$(?!\{|ARGOCD_APP_|KUBE_)/.test(path)) {
-      throw new Refusal(`${path} is not in this repository`, { fix: 'commit the file beside the chart' });
-    }
-    return resolveInside(place, expandVariables(path, app));
-  };
+function valueFlags(parameters: Parameters, context: PathContext, scratch: string): string[] {
   const settings = (name: 'set' | 'set-string' | 'set-file', read: (value: string) => string): string[] =>
     Object.entries(parameters[`helm-${name}`] ?? {}).map(([key, value]) => {
       // Helm would read `a=/etc/passwd,b` as two settings.
       if (/(?<!\\)(\\\\)*[=,]|\\$/.test(key)) throw new Refusal(`"${key}" is not the name of a Helm value`);
       return `--${name}=${key}=${read(value)}`;
     });
-  const setting = (value: string): string => escapeCommas(expandVariables(value, app));
+  const setting = (value: string): string => escapeCommas(expandVariables(value, context.app));
 
-  const files = (parameters['helm-value-files'] ?? []).flatMap((path) => {
-    if (existsSync(file(path))) return [file(path)];
-    if (parameters['helm-ignore-missing-value-files']) return [];
-    throw new Refusal(`the values file ${path} does not exist`, { fix: 'give its path from the chart' });
-  });
+  const files = valueFilesOf(parameters, context);
   if (parameters['helm-values']) {
     writeFileSync(join(scratch, 'inline-values.yaml'), parameters['helm-values']);
     files.push(join(scratch, 'inline-values.yaml'));
@@ -84,7 +76,7 @@ function valueFlags(place: Place, parameters: Parameters, app: App, scratch: str
   return [
     ...settings('set', setting),
     ...settings('set-string', setting),
-    ...settings('set-file', (path) => file(path).replace(/[\\,]/g, '\\$&')),
+    ...settings('set-file', (path) => fileNamed(path, context).replace(/[\\,]/g, '\\$&')),
     // Helm reads this flag as a line of CSV.
     ...files.map((path) => `--values="${path.replaceAll('"', '""')}"`),
   ];

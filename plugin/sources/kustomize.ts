@@ -8,6 +8,7 @@ import { Refusal, type Problem } from '../problems.ts';
 import { listAt, stringAt } from '../values.ts';
 import { readValue } from '../yaml/documents.ts';
 import { kustomizationIn } from './detect.ts';
+import { readNameHistories } from './name-history.ts';
 import { run, type Output } from './program.ts';
 import { resolveInside, shown, type Place } from './repository.ts';
 import { withScratch, writableCopy } from './scratch.ts';
@@ -26,7 +27,7 @@ export async function runKustomize(
   const options = buildOptions(app);
   const build = (directory: string): Promise<Output> => run('kustomize', ['build', '.', ...options], directory);
 
-  const buildEdited = async (scratch: string): Promise<Output> => {
+  const editedCopy = async (scratch: string): Promise<string> => {
     const copy = writableCopy(place, scratch);
     const path = join(copy, name);
     // It may be a link into the repository.
@@ -40,14 +41,25 @@ export async function runKustomize(
         JSON.stringify({ ...kustomization, patches: [...listAt(kustomization, 'patches'), ...patches] }),
       );
     }
-    return build(copy);
+    return copy;
   };
 
-  const writes = edits.length > 0 || patches.length > 0 || options.includes('--enable-helm');
-  const { stdout, stderr } = await (writes ? withScratch(buildEdited) : build(place.directory));
+  const usesHelm = options.includes('--enable-helm');
+  const writes = edits.length > 0 || patches.length > 0 || usesHelm;
+  const withEdits = <T>(work: (directory: string, scratch: string) => Promise<T>): Promise<T> =>
+    withScratch(async (scratch) => work(writes ? await editedCopy(scratch) : place.directory, scratch));
+  const { stdout, stderr } = await (writes ? withEdits(build) : build(place.directory));
   const file = shown(place, join(place.directory, name));
   if (stderr.trim()) problems.push({ severity: 'warning', file, message: `kustomize: ${stderr.trim()}` });
-  return [{ name: file, text: stdout, role: 'generated' }];
+  return [
+    {
+      name: file,
+      text: stdout,
+      role: 'generated',
+      programs: usesHelm ? ['helm', 'kustomize'] : ['kustomize'],
+      readNameHistories: () => withEdits((directory, scratch) => readNameHistories(directory, scratch, build)),
+    },
+  ];
 }
 
 /** Build options can run programs and read any file, so as in Argo CD they are the operator's, not an Application's. */
