@@ -1,35 +1,8 @@
 import { isFields } from '../core/values.ts';
+import { classify, type Failure } from './classify.ts';
 
-export type Failure =
-  | 'throttled'
-  | 'unavailable'
-  | 'denied'
-  | 'quota'
-  | 'not-found'
-  | 'duplicate'
-  | 'in-use'
-  | 'concurrent'
-  | 'not-ready'
-  | 'no-capacity'
-  | 'invalid';
-
-/** The first match wins. */
-const FAILURES: [RegExp, Failure][] = [
-  [/^RequestLimitExceeded$|Throttl|^TooManyRequests|RateLimitExceeded|^SlowDown$/, 'throttled'],
-  [/Unauthorized|AccessDenied|^AuthFailure|^OptInRequired|^Blocked$|^CredentialsProviderError$/, 'denied'],
-  [/^(Invalid|Unrecognized)Client|^ExpiredToken|^SignatureDoesNotMatch|^Invalid(IdentityToken|Signature)/, 'denied'],
-  [/Limits?Exceeded|MaxEntriesExceeded|QuotaExceeded/, 'quota'],
-  [/NotFound|NonexistentItem|^NoSuch/, 'not-found'],
-  [/Duplicate|\.Conflict$|AlreadyExists|AlreadyAssociated/, 'duplicate'],
-  [/DependencyViolation|InUse|AssociatedItem|^ExistingVpcEndpointConnections$/, 'in-use'],
-  [/OptimisticLock|VersionMismatch|^Concurrent|^IdempotentParameterMismatch$|^StaleRead$/, 'concurrent'],
-  [/^Incorrect\w*State$|^InvalidState|UnavailableEntity|ServiceLinkedRoleError|^WAFTagOperationExc/, 'not-ready'],
-  [/^Insufficient\w*Capacity/, 'no-capacity'],
-  [/Internal(Error|Failure)|Unavailable$|^RequestExpired$|^RequestTimeout/, 'unavailable'],
-];
-
-/** Failures to connect, after which the request is known not to have left. */
-const NEVER_SENT = new Set(['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN']);
+/** After these the request is known not to have been performed: it never left, or its signature was too old. */
+const NEVER_PERFORMED = new Set(['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'RequestExpired']);
 
 interface Details {
   operation: string;
@@ -43,6 +16,8 @@ export class AwsError extends Error {
   readonly operation: string;
   readonly code: string;
   readonly failure: Failure;
+  /** What to do, where the usual advice for the failure would be wrong. */
+  readonly remedy?: string;
   readonly httpStatus?: number;
   readonly requestId?: string;
 
@@ -54,24 +29,18 @@ export class AwsError extends Error {
     this.code = code;
     this.httpStatus = httpStatus;
     this.requestId = requestId;
-    this.failure = FAILURES.find(([pattern]) => pattern.test(code))?.[1] ?? failureByStatus(httpStatus);
+    ({ failure: this.failure, remedy: this.remedy } = classify(this, httpStatus));
   }
 
   /** Whether AWS may have performed the call all the same. */
   get outcomeUnknown(): boolean {
-    return this.failure === 'unavailable' && !NEVER_SENT.has(this.code);
+    return this.failure === 'unavailable' && !NEVER_PERFORMED.has(this.code);
   }
 
   /** Whether AWS turned the call down, and would do so again in a moment. */
   get isLasting(): boolean {
     return ['invalid', 'quota', 'denied', 'no-capacity'].includes(this.failure);
   }
-}
-
-function failureByStatus(httpStatus = 500): Failure {
-  if (httpStatus === 429) return 'throttled';
-  if (httpStatus === 401 || httpStatus === 403) return 'denied';
-  return httpStatus >= 400 && httpStatus < 500 && httpStatus !== 408 ? 'invalid' : 'unavailable';
 }
 
 export function toAwsError(operation: string, error: unknown): AwsError {

@@ -1,6 +1,7 @@
 import type { Block, Step } from '../../core/plan/plan.ts';
 import type { Reason } from '../../core/reasons.ts';
-import type { AwsError, Failure } from '../../aws/errors.ts';
+import type { Failure } from '../../aws/classify.ts';
+import type { AwsError } from '../../aws/errors.ts';
 
 const MEANINGS: Record<Failure, [reason: Reason, remedy: string]> = {
   throttled: ['Throttled', 'It will be sent again. If this lasts, lower --aws-rate-share or find the other caller.'],
@@ -22,6 +23,6 @@ export function blockFor(error: AwsError, step?: Step): Block {
   const call = step ? `Could not ${step.description}. ${error.operation}` : error.operation;
   return {
     reason,
-    message: `${call} failed with ${error.code}: ${error.message.replace(/\.?$/, '.')} ${note ?? remedy}`,
+    message: `${call} failed with ${error.code}: ${error.message.replace(/\.?$/, '.')} ${error.remedy ?? note ?? remedy}`,
   };
 }
