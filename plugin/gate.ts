@@ -8,8 +8,9 @@ import { stringAt } from './values.ts';
 const LABEL = 'ackord/gate';
 
 /**
- * Argo CD never waits for the last wave, but it waits for every wave before a PostSync hook. A ConfigMap is a hook
- * that needs no pod. Undefined when there is nothing of ours to wait for, or the input already has its gate.
+ * Argo CD never waits for the last wave, so a hook follows the last wave of our objects. A PostSync hook would also
+ * wait for the workloads, and one that never gets ready would then keep out the commit that fixes it. A ConfigMap is a
+ * hook that needs no pod. Undefined when there is nothing of ours to wait for, or the input already has its gate.
  */
 export function gateFor(objects: readonly RenderedObject[], app: App, parameters: Parameters): Fields | undefined {
   const ours = objects.filter((object) => object.managed);
@@ -25,7 +26,11 @@ export function gateFor(objects: readonly RenderedObject[], app: App, parameters
       name: nameOf(app, parameters),
       ...(namespace && { namespace }),
       labels: { [LABEL]: 'true' },
-      annotations: { [ARGO.hook]: 'PostSync', [ARGO.hookDeletePolicy]: 'BeforeHookCreation,HookSucceeded' },
+      annotations: {
+        [ARGO.hook]: 'Sync',
+        [ARGO.hookDeletePolicy]: 'BeforeHookCreation,HookSucceeded',
+        [ARGO.wave]: String(ours.reduce((last, { wave }) => Math.max(last, wave), -Infinity) + 1),
+      },
     },
   };
 }
