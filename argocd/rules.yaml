@@ -64,6 +64,9 @@ objects:
   - apiGroups: [""]
     resources: [events]
     verbs: [create]
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [get, list, watch]
 exports:
   - apiGroups: [services.k8s.aws]
     resources: [fieldexports]

@@ -41,6 +41,8 @@ function ruleSets(): Record<RuleSet, Rule[]> {
       ...[...groups].flatMap(([group, members]) => reconciling(group, pluralsOf(members))),
       ...[...groupedBy(foreign, ({ group }) => group)].map(([group, some]) => rule(group, pluralsOf(some), ['get'])),
       rule('', ['events'], ['create']),
+      // The render lists the members of each source in a ConfigMap.
+      rule('', ['configmaps'], ['get', 'list', 'watch']),
     ],
     exports: [...reconciling(COMMON_GROUP, ['fieldexports']), rule('', ['configmaps'], ['get', 'patch'])],
     cluster: [
