@@ -10,8 +10,6 @@ const withServers = {
   testTimeout: 480_000,
   hookTimeout: 120_000,
   maxConcurrency: 3,
-  // Real processes race with the test on a busy machine. The report names each test that needed its second try.
-  retry: 1,
 };
 
 /** These run the engine in the test's own process, against the same servers. */
@@ -25,13 +23,23 @@ export default defineConfig({
         test: {
           name: 'unit',
           isolate,
-          exclude: [...defaultExclude, 'test/e2e/**', ...IN_PROCESS, 'test/compat/**'],
+          exclude: [...defaultExclude, 'test/e2e/**', 'test/argo/**', ...IN_PROCESS, 'test/compat/**'],
           globalSetup: 'test/sandbox/install.ts',
           testTimeout: 60_000,
           hookTimeout: 120_000,
         },
       },
       { test: { name: 'e2e', include: ['test/e2e/**/*.test.ts', ...IN_PROCESS], ...withServers } },
+      {
+        test: {
+          name: 'argo',
+          include: ['test/argo/**/*.test.ts'],
+          ...withServers,
+          globalSetup: 'test/sandbox/argo/global-setup.ts',
+          // These tests mostly wait for Argo CD.
+          maxConcurrency: 6,
+        },
+      },
       { test: { name: 'compat', include: ['test/compat/**/*.test.ts'], ...withServers } },
     ],
   },

@@ -43,4 +43,3 @@ describe('the gate', () => {
     expect(gateOf([configMap('a')])).toBeUndefined();
   });
 });
-

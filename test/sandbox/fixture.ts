@@ -14,7 +14,7 @@ interface Fixtures {
   sandbox: Sandbox;
 }
 
-const withSandboxes = base.extend<Fixtures>({
+export const withSandboxes = base.extend<Fixtures>({
   async openSandbox({ task }, use) {
     const opened: Sandbox[] = [];
     await use(async (options) => {
