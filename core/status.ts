@@ -25,6 +25,12 @@ const persisted = s.object(
     adopted: s.boolean({ description: 'The resource existed before the object.' }),
     syncedGeneration: s.integer({ description: 'The last generation that converged.' }),
     failure: s.string({ description: 'Why AWS failed to provision the resource.' }),
+    abandoned: s.object(
+      { change: s.required(s.string()), message: s.required(s.string()) },
+      { description: 'A change that was given up because AWS refused a part of it.' },
+    ),
+    pausedSpec: s.string({ description: 'A digest of the spec that had converged when the object was paused.' }),
+    waitsFor: s.list(s.string(), { description: 'The objects that this one waits for, as kind/namespace/name.' }),
     waitingSince: s.string({ format: 'date-time', description: 'When the progress deadline began to count.' }),
     missingSince: s.string({ format: 'date-time', description: 'When AWS first stopped listing the resource.' }),
     attempts: s.list(s.string(), { description: 'Digests of the steps that AWS accepted since the last convergence.' }),

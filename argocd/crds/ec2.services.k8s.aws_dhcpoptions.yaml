@@ -165,6 +165,25 @@ spec:
                     failure:
                       description: Why AWS failed to provision the resource.
                       type: string
+                    abandoned:
+                      description: A change that was given up because AWS refused a part of it.
+                      type: object
+                      required:
+                        - change
+                        - message
+                      properties:
+                        change:
+                          type: string
+                        message:
+                          type: string
+                    pausedSpec:
+                      description: A digest of the spec that had converged when the object was paused.
+                      type: string
+                    waitsFor:
+                      description: The objects that this one waits for, as kind/namespace/name.
+                      type: array
+                      items:
+                        type: string
                     waitingSince:
                       description: When the progress deadline began to count.
                       type: string

@@ -19,7 +19,7 @@ export function convergenceConditions(block: Block | undefined): Condition[] {
     terminal: ['ACK.Terminal', 'Stalled'],
   };
   return [
-    ...raised[SEVERITY_OF[block.reason]].map((type) => ({ type, status: 'True', ...why })),
+    ...raised[block.stalled ? 'stalled' : SEVERITY_OF[block.reason]].map((type) => ({ type, status: 'True', ...why })),
     ...[SYNCED, 'Ready'].map((type) => ({ type, status: 'False', ...why })),
   ];
 }

@@ -8,6 +8,7 @@ import type { KubeObject } from '../../kube/api.ts';
 import { breakerBlock, noteAccepted, noteUnconfirmed } from './breaker.ts';
 import { blockFor } from './failures.ts';
 import { handoverBlock } from './handover.ts';
+import { writeStatus } from './object-writes.ts';
 import { isDeleting } from './objects.ts';
 import { isDrift, Superseded, type Pass, type PlacedPass } from './pass.ts';
 
@@ -71,7 +72,18 @@ async function attempt(pass: PlacedPass, step: Step, progress: Progress): Promis
   const reply = await send(pass, step, { key: digest([step.operation, step.input]) });
   if ('error' in reply) {
     progress.needsRead ||= reply.sent && ['duplicate', 'not-found', 'concurrent'].includes(reply.error.failure);
-    return blockFor(reply.error, step);
+    const block = blockFor(reply.error, step);
+    if (step.abandons && reply.error.isLasting) {
+      // Saved before the change is undone, or a process that died meanwhile would begin it again.
+      const abandoned = { change: step.abandons, message: block.message };
+      const { status } = pass.object;
+      pass.persisted.abandoned = abandoned;
+      await writeStatus(pass, { ...status, ackord: { ...status?.ackord, abandoned } });
+      // Undoing the change may need the very call that was refused, such as a start.
+      pass.transient.refusals.clear();
+      progress.needsRead = true;
+    }
+    return block;
   }
   noteAccepted(pass, step);
   progress.accepted.push(step);

@@ -5,7 +5,7 @@ import { referencesOf, resolveReferences, standInFor, type ObjectReference } fro
 import type { Condition } from '../../core/status.ts';
 import { valueAt } from '../../core/values.ts';
 import { hasStatus, type KubeObject } from '../../kube/api.ts';
-import { conditionOf, isDeleting, SYNCED } from './objects.ts';
+import { conditionOf, isDeleting, nameOf, SYNCED } from './objects.ts';
 import type { Pass } from './pass.ts';
 
 /** A value may be known and still not be ready for a new use. */
@@ -84,7 +84,7 @@ function judge(object: KubeObject, { target, needs }: ObjectReference, label: st
   if (value && (needs === 'id' || synced?.status === 'True') && !isDeleting(object)) return { value };
   const state = isDeleting(object) ? 'is being deleted' : describeLack(needs, synced);
   const message = `Waiting for ${label}, which ${state}. See its conditions.`;
-  return { value, block: { reason: 'ReferenceNotReady', message } };
+  return { value, block: { reason: 'ReferenceNotReady', message, waitsFor: [nameOf(object)] } };
 }
 
 function describeLack(needs: ObjectReference['needs'], synced: Condition | undefined): string {

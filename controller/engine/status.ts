@@ -1,12 +1,10 @@
-import { formatDuration } from '../../core/duration.ts';
 import type { Live } from '../../core/kind.ts';
 import type { Block } from '../../core/plan/plan.ts';
-import { SEVERITY_OF } from '../../core/reasons.ts';
 import { fromAws } from '../../core/schema/from-aws.ts';
 import type { Status } from '../../core/status.ts';
 import { compact, type Fields } from '../../core/values.ts';
-import { timestamp } from '../../core/timestamp.ts';
 import { conditionsFor } from './conditions.ts';
+import { notePause, withDeadline } from './deadline.ts';
 import { idOf } from './objects.ts';
 import type { Pass, PlacedPass } from './pass.ts';
 
@@ -25,26 +23,14 @@ export function statusFor(pass: Pass | PlacedPass, block: Block | undefined): St
 
 function settledFields(pass: Pass, block: Block | undefined): Status {
   const { generation } = pass.found.metadata;
+  notePause(pass, block);
   const shown = block && withDeadline(pass, block);
   const persisted = {
     ...pass.persisted,
-    ...(!block && { syncedGeneration: generation, waitingSince: undefined }),
+    ...(!block && { syncedGeneration: generation, waitingSince: undefined, waitsFor: undefined, abandoned: undefined }),
     guards: guardsOf(pass),
   };
   return { observedGeneration: generation, conditions: conditionsFor(pass, shown), ackord: compact(persisted) };
-}
-
-/** A wave that waits for ever also blocks the commit that would fix it, so a long wait becomes a stall. */
-function withDeadline({ persisted, directives, kind, runtime: { clock, settings } }: Pass, block: Block): Block {
-  if (SEVERITY_OF[block.reason] !== 'waiting') {
-    persisted.waitingSince = undefined;
-    return block;
-  }
-  persisted.waitingSince ??= timestamp(clock.now());
-  const deadline = directives.progressDeadlineMs ?? Math.max(settings.progressDeadlineMs, kind.progressDeadlineMs ?? 0);
-  if (clock.now() < Date.parse(persisted.waitingSince) + deadline) return block;
-  const message = `No convergence within ${formatDuration(deadline)}. ${block.reason}: ${block.message}`;
-  return { reason: 'ProgressDeadlineExceeded', message };
 }
 
 function guardsOf({ directives, readOnly, runtime: { settings } }: Pass): string[] | undefined {

@@ -1,3 +1,4 @@
+import type { ObjectName } from '../identity.ts';
 import { SEVERITY_OF, type Reason, type Severity } from '../reasons.ts';
 
 export type Service = 'ec2' | 'wafv2';
@@ -24,6 +25,8 @@ export interface Step {
   disruption?: string;
   /** The id of what it lets go of. It waits while another object of the kind names that id, and so will swap it over. */
   releases?: string;
+  /** Names the change that this step is part of. If AWS refuses the step, that change is given up, and the next plan undoes it. */
+  abandons?: string;
   /** Added to AWS's message when it refuses the step as invalid, or accepts it to no effect. */
   refusalNote?: string;
   /** Added to AWS's message when it refuses the step for a quota. */
@@ -35,6 +38,10 @@ export interface Block {
   reason: Reason;
   message: string;
   lane?: string;
+  /** The objects that must get further for the block to end. */
+  waitsFor?: readonly ObjectName[];
+  /** A reason that usually passes by itself will not, because an object that it waits for needs a person. */
+  stalled?: boolean;
 }
 
 /** What a kind proposes, in order. */
@@ -65,5 +72,11 @@ const RANK: Record<Severity, number> = { paused: 0, terminal: 1, stalled: 2, wai
 export function gravest(blocks: readonly Block[]): Block | undefined {
   const ordered = blocks.toSorted((a, b) => RANK[SEVERITY_OF[a.reason]] - RANK[SEVERITY_OF[b.reason]]);
   const messages = [...new Set(ordered.map((block) => block.message))];
-  return ordered[0] && { reason: ordered[0].reason, message: messages.slice(0, 5).join(' ') };
+  const waitsFor = blocks.flatMap((block) => block.waitsFor ?? []);
+  if (!ordered[0]) return undefined;
+  return {
+    reason: ordered[0].reason,
+    message: messages.slice(0, 5).join(' '),
+    ...(waitsFor.length > 0 && { waitsFor }),
+  };
 }

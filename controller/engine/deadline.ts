@@ -1,0 +1,98 @@
+import { readDirectives } from '../../core/directives.ts';
+import { formatDuration } from '../../core/duration.ts';
+import type { Kind } from '../../core/kind.ts';
+import type { Block } from '../../core/plan/plan.ts';
+import { SEVERITY_OF, type Reason } from '../../core/reasons.ts';
+import { timestamp } from '../../core/timestamp.ts';
+import { asSet, digest } from '../../core/values.ts';
+import type { KubeObject } from '../../kube/api.ts';
+import { conditionOf, isDeleting, isSynced, keyOf, nameOfKey, SYNCED } from './objects.ts';
+import type { Pass, Runtime } from './pass.ts';
+
+/** Keeps the status small when an object waits for a whole fleet. */
+const MOST_AWAITED = 20;
+
+/** A paused object whose edit is reverted has nothing unapplied again, though its generation has moved on. */
+export function notePause({ persisted, found }: Pass, block: Block | undefined): void {
+  if (block?.reason !== 'Paused') persisted.pausedSpec = undefined;
+  else if (persisted.syncedGeneration === found.metadata.generation) persisted.pausedSpec = digest(found.spec);
+  else if (persisted.pausedSpec === digest(found.spec)) persisted.syncedGeneration = found.metadata.generation;
+}
+
+/**
+ * A wave that waits for ever also blocks the commit that would fix it, so a long wait becomes a stall. A wait for other
+ * objects lasts while one of them is within its own deadline, and is a stall as soon as one of them needs a person.
+ */
+export function withDeadline(pass: Pass, block: Block): Block {
+  const { persisted, runtime, kind, found, name } = pass;
+  const earlier = persisted.waitsFor ?? [];
+  const awaited = asSet(block.waitsFor?.map(keyOf) ?? []).slice(0, MOST_AWAITED);
+  persisted.waitsFor = awaited.length > 0 ? awaited : undefined;
+  if (!isTimed(pass, block)) {
+    persisted.waitingSince = undefined;
+    return block;
+  }
+  const now = runtime.clock.now();
+  const hasArrived = (key: string): boolean => !awaited.includes(key) && isSyncedNow(runtime, key);
+  // The time that another object took is not this object's to answer for.
+  if (earlier.some(hasArrived)) persisted.waitingSince = undefined;
+  persisted.waitingSince ??= timestamp(now);
+
+  const causes = awaitedFrom(runtime, awaited).filter(({ key }) => key !== keyOf(name));
+  const isHopeless = causes.some(({ object }) => needsPerson(object));
+  const deadline = deadlineOf(runtime, kind, found);
+  const isInTime =
+    now < Date.parse(persisted.waitingSince) + deadline ||
+    (!isHopeless && causes.some(({ object }) => isWithinDeadline(runtime, object)));
+  if (isInTime) return isHopeless ? { ...block, stalled: true } : block;
+  const message = `No convergence within ${formatDuration(deadline)}. ${block.reason}: ${block.message}`;
+  return { reason: 'ProgressDeadlineExceeded', message };
+}
+
+function isTimed({ persisted, found }: Pass, { reason }: Block): boolean {
+  if (reason !== 'Paused') return SEVERITY_OF[reason] === 'waiting';
+  return persisted.syncedGeneration !== found.metadata.generation && !isDeleting(found);
+}
+
+function deadlineOf({ settings }: Runtime, kind: Kind, object: KubeObject): number {
+  const { progressDeadlineMs } = readDirectives(kind, object.metadata.annotations).directives;
+  return progressDeadlineMs ?? Math.max(settings.progressDeadlineMs, kind.progressDeadlineMs ?? 0);
+}
+
+function isSyncedNow({ catalog }: Runtime, key: string): boolean {
+  const object = catalog.get(nameOfKey(key));
+  return object !== undefined && isSynced(object);
+}
+
+function isObserved({ status, metadata }: KubeObject): boolean {
+  return status?.observedGeneration === metadata.generation;
+}
+
+/** The unsynced objects that these keys name, and those that they wait for in turn. */
+export function awaitedFrom({ catalog }: Runtime, keys: readonly string[]): { key: string; object: KubeObject }[] {
+  const seen = new Set(keys);
+  const found: { key: string; object: KubeObject }[] = [];
+  // This also visits the keys that it adds.
+  for (const key of seen) {
+    const object = catalog.get(nameOfKey(key));
+    if (!object || isSynced(object)) continue;
+    found.push({ key, object });
+    if (isObserved(object)) for (const next of object.status?.ackord?.waitsFor ?? []) seen.add(next);
+  }
+  return found;
+}
+
+/** By its own reason, and never by what it waits for, or two objects that wait for each other could keep each other stalled. */
+function needsPerson(object: KubeObject): boolean {
+  const reason = conditionOf(object, SYNCED)?.reason as Reason | undefined;
+  if (!reason || !isObserved(object)) return false;
+  if (reason === 'ProgressDeadlineExceeded') return !object.status?.ackord?.waitsFor;
+  return SEVERITY_OF[reason] === 'stalled' || SEVERITY_OF[reason] === 'terminal';
+}
+
+function isWithinDeadline(runtime: Runtime, object: KubeObject): boolean {
+  const kind = runtime.catalog.kinds.get(object.kind)?.adapter.kind as Kind;
+  const since = object.status?.ackord?.waitingSince;
+  if (!isObserved(object)) return true;
+  return since !== undefined && runtime.clock.now() < Date.parse(since) + deadlineOf(runtime, kind, object);
+}
