@@ -25,7 +25,7 @@ export interface ReadRequest<Spec> {
 export interface Dependent {
   id: string;
   description: string;
-  /** It counts only if it stays. Waiting for its own deletion could never end, as the resource may hold it in turn. */
+  /** The dependent does not count if it is being deleted too, because the two may each be waiting for the other. */
   yields?: boolean;
 }
 
@@ -45,7 +45,8 @@ export interface Adapter<Spec extends TaggedSpec = TaggedSpec, Raw = unknown> {
   complete?(aws: Gateway, raw: Raw, request: ReadRequest<Spec>): Promise<Raw | undefined>;
   /** Asked before a create, and when a plan made without them is not empty. */
   facts?(aws: Gateway, spec: Spec, live: Live<Spec, Raw> | undefined): Promise<Facts>;
-  dependents?(aws: Gateway, live: Live<Spec, Raw>): Promise<Dependent[]>;
+  /** `thorough` asks for those too that are costly to find, and that AWS would itself refuse the delete for. */
+  dependents?(aws: Gateway, live: Live<Spec, Raw>, options?: { thorough?: boolean }): Promise<Dependent[]>;
   /** In place of `aws.write`, for an adapter that must see a write or its reply. */
   perform?(aws: Gateway, step: Step, beforeSend: BeforeSend): Promise<object>;
 }

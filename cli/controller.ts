@@ -1,6 +1,8 @@
-import { Command, Option } from 'commander';
-import { FEATURE_GATES, type ControllerFlags, type FeatureGates } from '../controller/flags.ts';
+import { Command, type Option } from 'commander';
+import type { ControllerFlags } from '../controller/flags.ts';
 import * as is from './flag-values.ts';
+import { duration, list, toggle, value } from './options.ts';
+import { policyOptions } from './policy-options.ts';
 
 const ACK_TAGS =
   'services.k8s.aws/controller-version=%CONTROLLER_SERVICE%-%CONTROLLER_VERSION%,services.k8s.aws/namespace=%K8S_NAMESPACE%';
@@ -12,38 +14,9 @@ Examples:
   ackord controller --cluster-id prod --aws-region eu-west-1 --dry-run
   ackord controller --cluster-id prod --enable-leader-election --watch-namespace network`;
 
-/** ACK's chart passes an empty string for a value that is not set. */
-function value<T>(flags: string, description: string, parse: is.Parser<T>, byDefault?: string): Option {
-  const option = new Option(flags, description).argParser((text, kept: T) => (text === '' ? kept : parse(text)));
-  return byDefault ? option.default(parse(byDefault), byDefault) : option;
-}
-
-/** A comma list. The flag may be repeated; given at all, even empty, it replaces the default. */
-function list<T>(flags: string, description: string, item: is.Parser<T>, byDefault = ''): Option {
-  const parse = is.listOf(item);
-  const initial = parse(byDefault);
-  return new Option(flags, description)
-    .argParser((text, earlier?: T[]) => [
-      ...new Set([...(earlier && earlier !== initial ? earlier : []), ...parse(text)]),
-    ])
-    .default(initial, byDefault || 'none');
-}
-
-function toggle(flag: string, description: string, byDefault = false): Option {
-  return value(`${flag} [boolean]`, description, is.boolean, String(byDefault)).preset('true');
-}
-
-function duration(flag: string, description: string, byDefault: string): Option {
-  return value(`${flag} <duration>`, description, is.duration, byDefault);
-}
-
-const identifier = is.matching(/^[\w.-]{1,63}$/, 'Use at most 63 letters, digits, dots, dashes and underscores.');
 const objectName = is.matching(/^[a-z\d]([a-z\d.-]{0,251}[a-z\d])?$/, 'That is not the name of an object.');
 const tagKey = is.matching(/^(?!ackord\/|aws:).{1,128}$/i, 'A key has at most 128 characters, and no reserved prefix.');
 const tagValue = is.matching(/^.{0,256}$/, 'A value has at most 256 characters.');
-const gateNames = Object.keys(FEATURE_GATES);
-const gate = (name: string): string =>
-  gateNames.includes(name) ? name : is.refuse(`${name} is not one of ${gateNames.join(', ')}.`);
 
 function logLevel(text: string): string {
   return is.oneOf('debug', 'info', 'warn', 'error', 'fatal')(text.replace(/^d?panic$/i, 'fatal'));
@@ -55,9 +28,6 @@ const OPTIONS: Record<string, Option[]> = {
     value('-o, --output <format>', 'text or json, for --dry-run', is.oneOf('text', 'json'), 'text'),
   ],
   'What it manages:': [
-    value('--cluster-id <name>', 'the name in owner tags (default: the holder id)', identifier),
-    value('--holder-id <uid>', 'the UID of kube-system, where the controller may not read it', identifier),
-    list('--take-over-from <uids>', 'holders whose resources this cluster may take', identifier),
     list('--watch-namespace <names>', 'only these namespaces', is.namespace),
     value('--watch-selectors <selector>', 'only objects that match this label selector', String),
     list('--reconcile-resources <kinds>', 'only these kinds', String),
@@ -73,20 +43,13 @@ const OPTIONS: Record<string, Option[]> = {
     value('--sg-rule-quota <count>', 'rules per security group (default: from Service Quotas)', is.wholeNumber(1)),
     list('--prefix-list-weights <list=weight>', 'rules that a list counts as', is.pair(String, is.wholeNumber(1))),
     list('--resource-tags <key=value>', 'tags sent with every create', is.pair(tagKey, tagValue), ACK_TAGS),
-    list('--kept-rule-markers <prefixes>', "descriptions of another controller's rules", String, 'elbv2.k8s.aws/'),
   ],
   'Tenants:': [
-    toggle('--enable-carm', 'give namespaces roles from the role maps', true),
-    list('--feature-gates <name=boolean>', gateNames.join(', '), is.pair(gate, is.boolean)),
-    toggle('--require-role', "never use the controller's own credentials for an object"),
     list('--allowed-endpoint-urls <urls>', "what a namespace's endpoint-url may be", is.url),
-    list('--adoption-namespaces <names>', 'only these may adopt (default: all)', is.namespace).default(undefined),
-    toggle('--enable-cross-namespace', 'allow references and exports across namespaces', true),
     toggle('--enable-field-export-reconciler', 'act on FieldExport objects', true),
   ],
   'Guards:': [
     value('--mode <mode>', 'enforce, report-drift or paused', is.oneOf('enforce', 'report-drift', 'paused'), 'enforce'),
-    value('--deletion-policy <policy>', 'delete or retain', is.oneOf('delete', 'retain'), 'delete'),
     value('--max-deletions-per-sweep <count>', 'deletions begun in one sweep (default: no cap)', is.wholeNumber(0)),
   ],
   'Timing:': [
@@ -142,9 +105,11 @@ export function flagsOf(command: Command, env: NodeJS.ProcessEnv): ControllerFla
   const given = Object.fromEntries(Object.entries(command.opts()).filter(([, set]) => set !== ''));
   const flags = {
     ...given,
-    featureGates: { ...FEATURE_GATES, ...Object.fromEntries(given.featureGates) } as FeatureGates,
     systemNamespace:
-      fromEnv('ACK_SYSTEM_NAMESPACE', is.namespace) ?? fromEnv('K8S_NAMESPACE', is.namespace) ?? 'ack-system',
+      given.systemNamespace ??
+      fromEnv('ACK_SYSTEM_NAMESPACE', is.namespace) ??
+      fromEnv('K8S_NAMESPACE', is.namespace) ??
+      'ack-system',
     ignored: WITHOUT_EFFECT.filter((option) => command.getOptionValueSource(option.attributeName()) === 'cli').map(
       (option) => option.long,
     ),
@@ -161,6 +126,7 @@ export function controllerCommand(): Command {
   const command = new Command('controller').description('keep AWS in accord with the objects in the cluster');
   for (const [heading, options] of Object.entries(OPTIONS))
     for (const option of options) command.addOption(option.helpGroup(heading));
+  for (const option of policyOptions()) command.addOption(option);
   for (const option of WITHOUT_EFFECT) command.addOption(option.hideHelp());
   return command.addHelpText('after', AFTER_HELP).action(async () => {
     const flags = flagsOf(command, process.env);

@@ -1,27 +1,12 @@
-import type { DeletionPolicy } from '../core/directives.ts';
-import type { FleetMode } from './engine/settings.ts';
-
-export const FEATURE_GATES = {
-  ResourceAdoption: true,
-  ReadOnlyResources: true,
-  IgnoreFieldDrift: true,
-  TeamLevelCARM: false,
-  ServiceLevelCARM: false,
-  IAMRoleSelector: false,
-};
-
-export type FeatureGates = typeof FEATURE_GATES;
+import type { FleetMode, PolicyFlags } from '../core/lifecycle/policy.ts';
 
 export type ListenAddress = { host?: string; port: number } | 'off';
 
 /** The command line, checked. Durations are in milliseconds. */
-export interface ControllerFlags {
+export interface ControllerFlags extends PolicyFlags {
   dryRun: boolean;
   output: 'text' | 'json';
 
-  clusterId?: string;
-  holderId?: string;
-  takeOverFrom: string[];
   watchNamespace: string[];
   watchSelectors?: string;
   reconcileResources: string[];
@@ -36,20 +21,11 @@ export interface ControllerFlags {
   sgRuleQuota?: number;
   prefixListWeights: [string, number][];
   resourceTags: [string, string][];
-  keptRuleMarkers: string[];
 
-  enableCarm: boolean;
-  featureGates: FeatureGates;
-  requireRole: boolean;
   allowedEndpointUrls: string[];
-  adoptionNamespaces?: string[];
-  enableCrossNamespace: boolean;
   enableFieldExportReconciler: boolean;
-  /** Where the role maps are. */
-  systemNamespace: string;
 
   mode: FleetMode;
-  deletionPolicy: DeletionPolicy;
   maxDeletionsPerSweep?: number;
 
   sweepInterval: number;

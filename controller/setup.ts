@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import { policyOf } from '../core/lifecycle/policy.ts';
 import { likelyMeant } from '../core/problems.ts';
 import type { Adapter } from '../aws/adapter.ts';
 import { adapters } from '../aws/adapters.ts';
@@ -37,14 +38,10 @@ export async function settingsOf(setup: Setup): Promise<Settings> {
   const holder = flags.holderId ?? (await kubeSystemUid(setup));
   return {
     ...DEFAULT_SETTINGS,
+    ...policyOf(flags),
     cluster: { id: flags.clusterId ?? holder, holder },
-    takeOverFrom: flags.takeOverFrom,
     watchNamespaces: flags.watchNamespace,
     labelSelector: flags.watchSelectors,
-    adoptionNamespaces: flags.featureGates.ResourceAdoption ? flags.adoptionNamespaces : [],
-    crossNamespaceReferences: flags.enableCrossNamespace,
-    deletionPolicy: flags.deletionPolicy,
-    keptRuleMarkers: flags.keptRuleMarkers,
     mode: flags.mode,
     maxDeletionsPerSweep: flags.maxDeletionsPerSweep ?? Infinity,
     sweepIntervalMs: flags.sweepInterval,

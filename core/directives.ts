@@ -21,6 +21,8 @@ export const ANNOTATION = {
   reconcileAt: 'ackord/reconcile-at',
   /** On a ConfigMap or Secret: the other namespaces whose FieldExports may write to it. */
   acceptExportsFrom: 'ackord/accept-exports-from',
+  /** The `searchString` values that are meant as bytes although they are not text. Only the render reads it. */
+  searchBytes: 'ackord/search-bytes',
   /** Written by the controller before each create. */
   createIntent: 'ackord/create-intent',
 } as const;
@@ -69,7 +71,7 @@ export function readDirectives(
   };
   const directives: Directives = {
     region: read(ANNOTATION.region, readRegion),
-    deletionPolicy: read(ANNOTATION.deletionPolicy, readDeletionPolicy),
+    deletionPolicy: read(ANNOTATION.deletionPolicy, readDeletionPolicy) ?? misplacedRetention(annotations, report),
     readOnly: read(ANNOTATION.readOnly, readSwitch) ?? false,
     adoptionPolicy: read(ANNOTATION.adoptionPolicy, readAdoptionPolicy),
     adoptionFields: read(ANNOTATION.adoptionFields, readAdoptionFields),
@@ -94,6 +96,19 @@ export function readDirectives(
 export function observesOnly(directives: Directives, spec: unknown): boolean {
   const hasSpec = isFields(spec) && Object.keys(spec).length > 0;
   return !hasSpec && (directives.readOnly || directives.adoptionPolicy === 'adopt');
+}
+
+/** On a Namespace the key starts with a service. Whoever copies that `retain` to an object must not lose the resource. */
+function misplacedRetention(annotations: Annotations, report: Reporter): DeletionPolicy | undefined {
+  const misplaced = Object.entries(annotations).filter(
+    ([key, text]) => text && key.endsWith(`.${ANNOTATION.deletionPolicy}`),
+  );
+  const retains = misplaced.some(([, text = '']) => deletionPolicyOf(text) === 'retain');
+  for (const [key] of misplaced) {
+    const message = `is the key for a Namespace; here it ${retains ? 'retains all the same' : 'has no effect'}`;
+    report.warn(pathOf(key), message, `write ${ANNOTATION.deletionPolicy}`);
+  }
+  return retains ? 'retain' : undefined;
 }
 
 function pathOf(key: string): Path {

@@ -83,7 +83,7 @@ export interface Kind<Spec extends TaggedSpec = TaggedSpec, Raw = unknown> {
   /** What an unset field means once a spec has set it. Until then AWS's value is left alone. Keys may be dotted. */
   resets?: Partial<Spec> & Record<`${string}.${string}`, unknown>;
   /** What the spec attaches, where others attach things too. The ledger keeps them, so that only ours are detached. */
-  attachments?(spec: Spec): string[] | undefined;
+  attachments?(spec: Spec, context: Pick<PlanContext, 'keptRuleMarkers'>, live?: Live<Spec, Raw>): string[] | undefined;
   /** Dotted paths that AWS cannot change. One that is set must match what `observe` gives. */
   fixed: readonly string[];
   /** Dotted paths that AWS can neither change nor read back. They must keep their first value. */
@@ -108,6 +108,8 @@ export interface Kind<Spec extends TaggedSpec = TaggedSpec, Raw = unknown> {
   /** What AWS needs from another object that no reference names. Waves put it after those that provide the same text. */
   requires?(spec: Spec): string[];
   provides?(spec: Spec): string[];
+  /** What AWS lets only one resource have: a key, or under that key, any address of some CIDRs. */
+  occupies?(spec: Spec): { key: (string | undefined)[]; cidrs?: (string | undefined)[] };
   /** Whether another resource occupies the name or range that this spec needs. */
   collides?(spec: Spec, other: Live<Spec, Raw>): boolean;
   /** `update` is safe to call with stand-ins for unresolved references. Otherwise it waits for them all. */

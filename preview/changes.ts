@@ -18,7 +18,7 @@ export function listChanges(planned: readonly Planned[]): Partial<Effects> {
     findings: drifting.map(({ subject, drift }) => {
       const repairs = [...drift.steps, ...drift.held].map(({ description }) => description);
       const detail = repairs.length > 0 ? `Matching it takes: ${listed(repairs, 3)}.` : drift.blocks[0]?.message;
-      const state = subject.sighting?.live ? 'in AWS differs from the base' : 'is in the base, but not in AWS';
+      const state = subject.observed?.live ? 'in AWS differs from the base' : 'is in the base, but not in AWS';
       return finding('drift', subject, `${state}, apart from this change. ${detail}`);
     }),
   };

@@ -5,7 +5,7 @@ import { givenIdOf, keyOfTarget, whyNotPruned, type Declared, type Pair } from '
 import type { Finding } from './report.ts';
 
 /** What AWS holds for one pair. */
-export interface Sighting {
+export interface Observation {
   /** Read for the head's spec. Undefined when AWS has no such resource. */
   live?: Live;
   /** The same resource, read for the base's spec. */
@@ -17,12 +17,12 @@ export interface Sighting {
   dependents?: { id: string; description: string }[];
 }
 
-/** What is known beyond the two renders. A pair with no sighting is assumed to match the base. */
+/** What is known beyond the two renders. A pair with no observed is assumed to match the base. */
 export interface Knowledge {
   mode: 'offline' | 'live';
   clusterId?: string;
   defaultRegion?: string;
-  sightings: ReadonlyMap<Pair, Sighting>;
+  sightings: ReadonlyMap<Pair, Observation>;
   /** The values of references, by `valueKeyOf`. */
   values: ReadonlyMap<string, string>;
   /** The rule quota, and the prefix lists that Git does not declare. */

@@ -8,7 +8,7 @@ import { assumeLive, planFromNothing, planUpdate } from '../core/plan/planner.ts
 import { sameValue, valueAt, withValueAt } from '../core/values.ts';
 import { isStandIn } from './knowledge.ts';
 import { onlyObserves, type Declared } from './pairs.ts';
-import type { Scene, Subject } from './scene.ts';
+import type { ChangeSet, Subject } from './change-set.ts';
 
 export interface Planned {
   subject: Subject;
@@ -21,44 +21,45 @@ export interface Planned {
 const NOTHING: Plan = { steps: [], blocks: [], held: [] };
 
 /** Runs the controller's planner for each subject, against AWS as it was seen or as the base describes it. */
-export function planAll(scene: Scene): Planned[] {
-  const deleted = scene.subjects.filter(({ action }) => action === 'delete');
+export function planAll(changeSet: ChangeSet): Planned[] {
+  const deleted = changeSet.subjects.filter(({ action }) => action === 'delete');
   const beingDeleted = new Set(deleted.map(({ id }) => id));
-  return scene.subjects.map((subject) => {
-    const drift = unlessPaused(planDrift(subject, scene), subject.base);
-    if (!isTouched(subject, scene)) return { subject, plan: drift, drift };
-    const plan = subject.action === 'delete' ? planDeletion(subject, scene, beingDeleted) : planHead(subject, scene);
+  return changeSet.subjects.map((subject) => {
+    const drift = unlessPaused(planDrift(subject, changeSet), subject.base);
+    if (!isTouched(subject, changeSet)) return { subject, plan: drift, drift };
+    const plan =
+      subject.action === 'delete' ? planDeletion(subject, changeSet, beingDeleted) : planHead(subject, changeSet);
     return { subject, plan: unlessPaused(plan, subject.latest), drift };
   });
 }
 
-function isTouched({ base, head, before, after, wanted }: Subject, { resolver }: Scene): boolean {
+function isTouched({ base, head, before, after, wanted }: Subject, { resolver }: ChangeSet): boolean {
   if (!base || !head || base.key !== head.key || before !== after) return true;
   if (JSON.stringify(base.directives) !== JSON.stringify(head.directives)) return true;
   if (head.directives.paused && !sameValue(before, wanted)) return true;
   return head.references.some((reference) => resolver.dangles(reference));
 }
 
-function planHead(subject: Subject, scene: Scene): Plan {
-  const { kind, head, wanted, action, id, sighting } = subject;
+function planHead(subject: Subject, changeSet: ChangeSet): Plan {
+  const { kind, head, wanted, action, id, observed } = subject;
   if (!head || !wanted || action === 'observe') return NOTHING;
-  const context = contextFor(subject, head, scene);
+  const context = contextFor(subject, head, changeSet);
   if (action === 'create') return planFromNothing(kind, wanted, id, context);
-  const live = sighting ? sighting.live : assumed(subject, scene);
+  const live = observed ? observed.live : assumed(subject, changeSet);
   if (live) return planUpdate(kind, wanted, live, context);
   return { ...NOTHING, blocks: [{ reason: 'ResourceNotFound', message: `AWS has no ${id} to adopt.` }] };
 }
 
-function planDeletion(subject: Subject, scene: Scene, beingDeleted: ReadonlySet<string>): Plan {
-  const live = subject.sighting ? subject.sighting.live : assumed(subject, scene);
+function planDeletion(subject: Subject, changeSet: ChangeSet, beingDeleted: ReadonlySet<string>): Plan {
+  const live = subject.observed ? subject.observed.live : assumed(subject, changeSet);
   return live ? { ...NOTHING, steps: subject.kind.remove(live, { beingDeleted }) } : NOTHING;
 }
 
-function planDrift(subject: Subject, scene: Scene): Plan {
-  const { kind, base, before, id, sighting } = subject;
-  if (!sighting || !base || !before || onlyObserves(base)) return NOTHING;
-  const context = contextFor(subject, base, scene);
-  const { baseline } = sighting;
+function planDrift(subject: Subject, changeSet: ChangeSet): Plan {
+  const { kind, base, before, id, observed } = subject;
+  if (!observed || !base || !before || onlyObserves(base)) return NOTHING;
+  const context = contextFor(subject, base, changeSet);
+  const { baseline } = observed;
   return baseline ? planUpdate(kind, before, baseline, context) : planFromNothing(kind, before, id, context);
 }
 
@@ -69,10 +70,10 @@ function unlessPaused(plan: Plan, declared: Declared | undefined): Plan {
 }
 
 /** The resource as the base describes it. One that is only now adopted does not bear our tags yet. */
-function assumed(subject: Subject, scene: Scene): Live {
+function assumed(subject: Subject, changeSet: ChangeSet): Live {
   const { base, before = {}, wanted, id, action } = subject;
-  const context = base && action !== 'adopt' ? contextFor(subject, base, scene) : planContext();
-  const spec = unknowableFields(subject, scene).reduce(
+  const context = base && action !== 'adopt' ? contextFor(subject, base, changeSet) : planContext();
+  const spec = unknowableFields(subject, changeSet).reduce(
     (held, field) => withValueAt(held, field, valueAt(wanted, field)),
     before,
   );
@@ -80,37 +81,38 @@ function assumed(subject: Subject, scene: Scene): Live {
 }
 
 /** Fixed fields whose edit may be none: AWS may have chosen that value, or an id and a reference may name one thing. */
-export function unknowableFields({ kind, before, wanted, sighting }: Subject, scene: Scene): string[] {
-  if (sighting || !before || !wanted) return [];
+export function unknowableFields({ kind, before, wanted, observed }: Subject, changeSet: ChangeSet): string[] {
+  if (observed || !before || !wanted) return [];
   const held: TaggedSpec = { ...kind.defaults?.(before), ...before };
   const isReference = (value: unknown): boolean => typeof value === 'string' && isStandIn(value);
   return kind.fixed.filter((field) => {
     const [old, next] = [valueAt(held, field), valueAt(wanted, field)];
-    if (next === undefined || scene.subjects.some(({ action, id }) => action === 'create' && id === next)) return false;
+    if (next === undefined || changeSet.subjects.some(({ action, id }) => action === 'create' && id === next))
+      return false;
     return old === undefined || isReference(old) !== isReference(next);
   });
 }
 
-function contextFor(subject: Subject, declared: Declared, scene: Scene): PlanContext {
-  const { kind, sighting, base, before, wanted } = subject;
+function contextFor(subject: Subject, declared: Declared, changeSet: ChangeSet): PlanContext {
+  const { kind, observed, base, before, wanted } = subject;
   const isHead = declared === subject.head;
   const cluster = {
-    id: scene.knowledge.clusterId ?? KNOWN_LATER,
-    holder: sighting?.live?.tags[HOLDER_TAG] ?? KNOWN_LATER,
+    id: changeSet.knowledge.clusterId ?? KNOWN_LATER,
+    holder: observed?.live?.tags[HOLDER_TAG] ?? KNOWN_LATER,
   };
-  const dangling = isHead ? declared.references.filter((reference) => scene.resolver.dangles(reference)) : [];
-  const known = scene.facts[isHead ? 'after' : 'before'];
-  const vpcHasIpv6 = scene.hasIpv6(valueAt(wanted, 'vpcID') as string | undefined);
+  const dangling = isHead ? declared.references.filter((reference) => changeSet.resolver.dangles(reference)) : [];
+  const known = changeSet.facts[isHead ? 'after' : 'before'];
+  const vpcHasIpv6 = changeSet.hasIpv6(valueAt(wanted, 'vpcID') as string | undefined);
   return planContext({
     identityTags: identityTags(cluster, declared.object),
     ledger: base && before && !onlyObserves(base) ? ledgerOf(kind, before) : {},
     unresolved: new Map(
       dangling.map((reference) => [
-        scene.resolver.valueOf(reference),
+        changeSet.resolver.valueOf(reference),
         { reason: 'ReferenceNotFound', message: `${reference.target.kind} ${reference.name} will not exist.` },
       ]),
     ),
-    facts: isHead ? { ...known, ...sighting?.facts, prefixLists: known.prefixLists, vpcHasIpv6 } : {},
+    facts: isHead ? { ...known, ...observed?.facts, prefixLists: known.prefixLists, vpcHasIpv6 } : {},
     ignoredFields: declared.directives.ignoredFields,
     allowedDisruption: declared.directives.allowedDisruption,
   });

@@ -95,6 +95,14 @@ export class Catalog {
     return claimants.find(({ metadata }) => metadata.namespace === former.namespace && metadata.name !== former.name);
   }
 
+  /** The objects that this one says it was moved from, and those that say so of it. */
+  movePartnersOf(object: KubeObject): KubeObject[] {
+    const { kind, namespace } = nameOf(object);
+    const former = object.metadata.annotations?.[ANNOTATION.movedFrom];
+    const formerKeys = former ? [`${kind}/${former.includes('/') ? former : `${namespace}/${former}`}`] : [];
+    return this.#objects([...formerKeys, ...this.#traits.keysUnder(`from ${keyOf(nameOf(object))}`)]);
+  }
+
   #objects(keys: readonly string[]): KubeObject[] {
     return keys.flatMap((key) => this.get(nameOfKey(key)) ?? []);
   }

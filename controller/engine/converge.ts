@@ -22,15 +22,23 @@ export const STILL_CHANGING: Block = {
 export async function planFor(pass: PlacedPass, desired: TaggedSpec, live: Live): Promise<Plan> {
   const { kind, adapter, aws } = pass;
   // The holder tag of another cluster is no difference to repair.
-  const context = heldElsewhere(pass, live) ? { ...pass.context, identityTags: {} } : pass.context;
+  const context = {
+    ...pass.context,
+    abandoned: pass.persisted.abandoned,
+    ...(heldElsewhere(pass, live) && { identityTags: {} }),
+  };
   const plan = planUpdate(kind, desired, live, context);
   if (isEmpty(plan) || !adapter.facts || live.phase !== 'ready') return plan;
   return planUpdate(kind, desired, live, { ...context, facts: await adapter.facts(aws, desired, live) });
 }
 
 /** The ledger for a spec that AWS has reached, or is on its way to. */
-export function ledgerFor({ kind, persisted, context }: Pass, desired: TaggedSpec, hasConverged: boolean): Ledger {
-  const wanted = ledgerOf(kind, desired);
+export function ledgerFor(
+  { kind, persisted, context, live }: Pass,
+  desired: TaggedSpec,
+  hasConverged: boolean,
+): Ledger {
+  const wanted = ledgerOf(kind, desired, context, live);
   // A stand-in must not be remembered as the value that a field was created with.
   const known = context.unresolved.size > 0 ? { ...wanted, createdWith: persisted.ledger?.createdWith } : wanted;
   return hasConverged ? known : ledgerBetween(kind, persisted.ledger ?? {}, known);

@@ -63,7 +63,7 @@ export async function create(pass: PlacedPass, desired: TaggedSpec, lostId: stri
 
   const creation = planCreate(kind, desired, context, intent.token);
   const beforeSend = async (): Promise<void> => {
-    pass.persisted.ledger = ledgerOf(kind, desired);
+    pass.persisted.ledger = ledgerOf(kind, desired, context);
     const known = intentOf(pass);
     await saveLedger(pass);
     // That write may have fetched a newer copy, on which the next would succeed whatever had been done to it.

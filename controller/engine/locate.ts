@@ -1,3 +1,4 @@
+import { collides } from '../../core/lifecycle/occupancy.ts';
 import { ANNOTATION } from '../../core/directives.ts';
 import { OWNER_TAG, ownerOf, type ObjectName } from '../../core/identity.ts';
 import type { Live } from '../../core/kind.ts';
@@ -120,7 +121,7 @@ export async function findRival(pass: PlacedPass, known: Live[] = []): Promise<S
   if (!desired) return undefined;
   const canAsk = adapter.rivals && (kind.plansAroundUnresolved || context.unresolved.size === 0);
   const listedNow = canAsk ? await adapter.rivals?.(aws, desired) : undefined;
-  const colliding = listedNow?.filter((raw) => kind.collides?.(desired, kind.observe(raw))) ?? [];
+  const colliding = listedNow?.filter((raw) => collides(kind, desired, kind.observe(raw))) ?? [];
   const candidates = [...known, ...(await observeAll(pass, colliding))];
   return pickOwn(pass, candidates, pass.name) ?? pickRival(pass, candidates);
 }
@@ -140,7 +141,7 @@ function pickOwn(pass: PlacedPass, candidates: Live[], name: ObjectName): Sighti
 }
 
 function pickRival({ kind, desired, directives, readOnly }: PlacedPass, candidates: Live[]): Sighting | undefined {
-  const live = candidates.find((other) => desired && kind.collides?.(desired, other));
+  const live = candidates.find((other) => desired && collides(kind, desired, other));
   if (!live) return undefined;
   if (readOnly || directives.adoptionPolicy) return { type: 'found', live, adopting: true };
   const owner = live.tags[OWNER_TAG];

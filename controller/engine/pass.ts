@@ -114,7 +114,16 @@ export function beginPass(runtime: Runtime, { adapter, store }: WatchedKind, obj
 function persistedFor({ status, metadata }: KubeObject, { reconcileAt }: Directives): PersistedState {
   const stored: PersistedState = status?.ackord ?? {};
   if (status?.observedGeneration === metadata.generation && stored.reconciledAt === reconcileAt) return { ...stored };
-  return { ...stored, reconciledAt: reconcileAt, attempts: undefined, waitingSince: undefined, failure: undefined };
+  // An unrelated edit must not begin a refused restart again.
+  const abandoned = stored.reconciledAt === reconcileAt ? stored.abandoned : undefined;
+  return {
+    ...stored,
+    abandoned,
+    reconciledAt: reconcileAt,
+    attempts: undefined,
+    waitingSince: undefined,
+    failure: undefined,
+  };
 }
 
 /** Whether this generation has converged before, so that any difference now arose in AWS. */

@@ -1,23 +1,11 @@
-import type { DeletionPolicy } from '../../core/directives.ts';
-import type { ClusterIdentity } from '../../core/identity.ts';
-import { DEFAULT_KEPT_RULE_MARKERS } from '../../core/plan/context.ts';
+import { DEFAULT_POLICY_FLAGS, policyOf, type Policy } from '../../core/lifecycle/policy.ts';
 
-/** `report-drift` applies changes from Git, but only reports changes made in AWS. */
-export type FleetMode = 'enforce' | 'report-drift' | 'paused';
+export type FleetMode = Policy['mode'];
 
-export interface Settings {
-  cluster: ClusterIdentity;
-  /** Holders whose resources this cluster may take. */
-  takeOverFrom: readonly string[];
+export interface Settings extends Policy {
   /** Empty for all. */
   watchNamespaces: readonly string[];
   labelSelector?: string;
-  /** Undefined for all. */
-  adoptionNamespaces?: readonly string[];
-  crossNamespaceReferences: boolean;
-  deletionPolicy: DeletionPolicy;
-  keptRuleMarkers: readonly string[];
-  mode: FleetMode;
   maxDeletionsPerSweep: number;
   /** Passes at once, for each kind and place. They mostly wait, and the more there are, the more a read serves. */
   concurrency: number;
@@ -30,12 +18,8 @@ export interface Settings {
 }
 
 export const DEFAULT_SETTINGS: Omit<Settings, 'cluster'> = {
-  takeOverFrom: [],
+  ...policyOf(DEFAULT_POLICY_FLAGS),
   watchNamespaces: [],
-  crossNamespaceReferences: true,
-  deletionPolicy: 'delete',
-  keptRuleMarkers: DEFAULT_KEPT_RULE_MARKERS,
-  mode: 'enforce',
   maxDeletionsPerSweep: Infinity,
   concurrency: 100,
   sweepIntervalMs: 60_000,

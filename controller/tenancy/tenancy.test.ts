@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { readDirectives } from '../../core/directives.ts';
 import { vpc } from '../../core/ec2/vpc/kind.ts';
-import { FEATURE_GATES } from '../flags.ts';
+import { FEATURE_GATES } from '../../core/lifecycle/policy.ts';
 import { expandTags } from './default-tags.ts';
 import { clusterTenancy } from './tenancy.ts';
 

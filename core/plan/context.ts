@@ -38,6 +38,10 @@ export interface PlanContext {
   ignoredFields: readonly string[];
   /** The plan hash that `ackord/allow-disruption` names. */
   allowedDisruption?: string;
+  /** The stand-in for the object that has this id or ARN, so that consent does not depend on ids. */
+  objectNameOf?: (id: string) => string | undefined;
+  /** A change that AWS refused halfway, by its steps' `abandons`. A plan undoes it, and does not begin it again. */
+  abandoned?: { change: string; message: string };
 }
 
 export const DEFAULT_KEPT_RULE_MARKERS: readonly string[] = ['elbv2.k8s.aws/'];

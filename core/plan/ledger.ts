@@ -1,5 +1,6 @@
-import type { Kind, TaggedSpec } from '../kind.ts';
+import type { Kind, Live, TaggedSpec } from '../kind.ts';
 import { asSet, compact, digest, valueAt } from '../values.ts';
+import { planContext, type PlanContext } from './context.ts';
 
 /** What a plan must remember of earlier specs, because AWS cannot tell. Kept in the object's status. */
 export interface Ledger {
@@ -14,12 +15,17 @@ export interface Ledger {
 }
 
 /** The ledger of a resource that has converged on this spec. */
-export function ledgerOf<Spec extends TaggedSpec>(kind: Kind<Spec>, spec: Spec): Ledger {
+export function ledgerOf<Spec extends TaggedSpec>(
+  kind: Kind<Spec>,
+  spec: Spec,
+  context: Pick<PlanContext, 'keptRuleMarkers'> = planContext(),
+  live?: Live<Spec>,
+): Ledger {
   const createOnly = kind.createOnly?.map((field) => [field, digest(valueAt(spec, field))] as const);
   return compact({
     tags: merged(spec.tags?.map((tag) => tag.key)),
     fields: merged(Object.keys(kind.resets ?? {}).filter((field) => valueAt(spec, field) !== undefined)),
-    attachments: merged(kind.attachments?.(spec)),
+    attachments: merged(kind.attachments?.(spec, context, live)),
     createdWith: createOnly && Object.fromEntries(createOnly),
   });
 }

@@ -48,7 +48,9 @@ export function planUpdate<Spec extends TaggedSpec>(
     ...refusedEdits(kind, spec, actual, context),
     ...plan.blocks.filter((block) => block.reason === 'FixedFieldChanged'),
   ];
-  const blocks = refusals.length > 0 ? refusals : phaseBlocks(live);
+  // AWS blanks the fields of a resource that has failed or is going, so a difference there is no edit.
+  const isWhole = live.phase === 'ready' || live.phase === 'pending';
+  const blocks = refusals.length > 0 && isWhole ? refusals : phaseBlocks(live);
   return blocks.length > 0 ? { steps: [], blocks, held: [...plan.steps, ...plan.held] } : plan;
 }
 

@@ -1,3 +1,4 @@
+import { collides } from '../../core/lifecycle/occupancy.ts';
 import { ANNOTATION } from '../../core/directives.ts';
 import { subnet } from '../../core/ec2/subnet/kind.ts';
 import type { TaggedSpec } from '../../core/kind.ts';
@@ -6,7 +7,7 @@ import { assumeLive } from '../../core/plan/planner.ts';
 import { valueAt } from '../../core/values.ts';
 import { finding, titleOf } from '../findings.ts';
 import type { Finding } from '../report.ts';
-import type { Scene, Subject } from '../scene.ts';
+import type { ChangeSet, Subject } from '../change-set.ts';
 
 const NO_CONTEXT = planContext();
 
@@ -14,15 +15,15 @@ const NO_CONTEXT = planContext();
 export function collide({ kind, wanted, latest }: Subject, other: Subject, held: TaggedSpec | undefined): boolean {
   const samePlace = latest.region === other.latest.region && latest.account === other.latest.account;
   if (kind !== other.kind || !samePlace || !wanted || !held) return false;
-  return kind.collides?.(wanted, assumeLive(held, other.id, NO_CONTEXT)) ?? false;
+  return collides(kind, wanted, assumeLive(held, other.id, NO_CONTEXT));
 }
 
 /** New resources that AWS will refuse because of another. */
-export function checkCollisions({ subjects }: Scene): Finding[] {
+export function checkCollisions({ subjects }: ChangeSet): Finding[] {
   const isNew = ({ action, base }: Subject): boolean => action === 'create' && !base;
   return subjects.flatMap((subject, index) => {
     if (!isNew(subject)) return [];
-    const stranger = subject.sighting?.rival;
+    const stranger = subject.observed?.rival;
     const rival = subjects.find((other, at) => {
       if (isNew(other)) return at < index && collide(subject, other, other.wanted);
       // What is pruned is still there while the waves run.

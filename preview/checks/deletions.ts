@@ -4,20 +4,20 @@ import { finding, titleOf } from '../findings.ts';
 import { isStandIn } from '../knowledge.ts';
 import { hasSyncOption, keyOfTarget } from '../pairs.ts';
 import type { Finding } from '../report.ts';
-import type { Scene, Subject } from '../scene.ts';
+import type { ChangeSet, Subject } from '../change-set.ts';
 import { collide } from './collisions.ts';
 
-export function checkDeletions(scene: Scene): Finding[] {
-  const created = scene.subjects.filter(({ action }) => action === 'create');
+export function checkDeletions(changeSet: ChangeSet): Finding[] {
+  const created = changeSet.subjects.filter(({ action }) => action === 'create');
   const lookOf = ({ kind }: Subject, spec: object | undefined): string =>
     stableJson([kind.name, { ...spec, tags: undefined, name: undefined, description: undefined }]);
   const lookalikes = groupedBy(created, (subject) => lookOf(subject, subject.wanted));
-  const deleted = scene.subjects.filter(({ action, before, after }) => action === 'delete' && before !== after);
+  const deleted = changeSet.subjects.filter(({ action, before, after }) => action === 'delete' && before !== after);
   return deleted.flatMap((subject) => {
     const successor =
       created.find((other) => collide(other, subject, subject.before)) ??
       lookalikes.get(lookOf(subject, subject.before))?.shift();
-    return [describeDeletion(subject, successor), ...holdUps(subject, scene)];
+    return [describeDeletion(subject, successor), ...holdUps(subject, changeSet)];
   });
 }
 
@@ -32,13 +32,13 @@ function describeDeletion(subject: Subject, successor: Subject | undefined): Fin
 }
 
 /** What keeps the prune from ending. */
-function holdUps(subject: Subject, scene: Scene): Finding[] {
-  const { id, latest, sighting } = subject;
+function holdUps(subject: Subject, changeSet: ChangeSet): Finding[] {
+  const { id, latest, observed } = subject;
   const mentions = (spec: object | undefined): boolean => JSON.stringify(spec ?? {}).includes(`"${id}"`);
-  const others = scene.subjects.filter((other) => other !== subject);
+  const others = changeSet.subjects.filter((other) => other !== subject);
   const byId = isStandIn(id) ? [] : others.filter(({ head }) => mentions(head?.spec));
   const strangers =
-    sighting?.dependents?.filter((dependent) => !others.some((other) => other.id === dependent.id)) ?? [];
+    observed?.dependents?.filter((dependent) => !others.some((other) => other.id === dependent.id)) ?? [];
   const prunedEarly = !hasSyncOption(latest, 'PruneLast=true');
   const freeing = prunedEarly
     ? others.filter(({ before, after }) => after && mentions(before) && !mentions(after))
@@ -64,8 +64,8 @@ function holdUps(subject: Subject, scene: Scene): Finding[] {
 }
 
 /** References that will find nothing. One that the base has too is taken to work. */
-export function checkReferences(scene: Scene): Finding[] {
-  const { resolver, subjects, knowledge } = scene;
+export function checkReferences(changeSet: ChangeSet): Finding[] {
+  const { resolver, subjects, knowledge } = changeSet;
   const proven = new Set(subjects.flatMap(({ base }) => base?.references.map(keyOfTarget) ?? []));
   return subjects.flatMap((subject) => {
     const distinct = new Map(subject.head?.references.map((reference) => [keyOfTarget(reference), reference]));

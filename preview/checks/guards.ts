@@ -4,7 +4,7 @@ import { finding, titleOf } from '../findings.ts';
 import { onlyObserves, whyNotPruned, whyRetained, type Declared } from '../pairs.ts';
 import type { Planned } from '../plans.ts';
 import type { Finding } from '../report.ts';
-import type { Subject } from '../scene.ts';
+import type { Subject } from '../change-set.ts';
 
 const GUARDS: [string, (declared: Declared) => boolean][] = [
   [ANNOTATION.deletionProtection, ({ directives }) => directives.deletionProtection],
@@ -27,7 +27,7 @@ export function checkGuards({ subject, plan, drift }: Planned): Finding[] {
 }
 
 function ownership(subject: Subject): Finding[] {
-  const { action, base, latest, id, sighting } = subject;
+  const { action, base, latest, id, observed } = subject;
   switch (action) {
     case 'retain': {
       const kept = whyNotPruned(latest);
@@ -39,7 +39,7 @@ function ownership(subject: Subject): Finding[] {
       return [finding('guard', subject, `takes over the resource of ${former}, by ${ANNOTATION.movedFrom}.`)];
     }
     case 'adopt': {
-      const caveat = sighting ? '' : ' Whatever differs from the spec is changed too; --live shows what.';
+      const caveat = observed ? '' : ' Whatever differs from the spec is changed too; --live shows what.';
       const fate = whyRetained(latest) ? '' : ' Removing the object later deletes the resource.';
       return [finding('adoption', subject, `takes over the existing ${id}.${caveat}${fate}`)];
     }
@@ -48,7 +48,7 @@ function ownership(subject: Subject): Finding[] {
       return isNews ? [finding('guard', subject, 'only observes its resource, so nothing is sent for it.')] : [];
     }
     default:
-      return action === 'create' && !sighting ? mayExist(subject) : [];
+      return action === 'create' && !observed ? mayExist(subject) : [];
   }
 }
 

@@ -6,16 +6,16 @@ import { finding } from '../findings.ts';
 import { formerKeyOf } from '../pairs.ts';
 import { unknowableFields, type Planned } from '../plans.ts';
 import type { Finding } from '../report.ts';
-import type { Scene, Subject } from '../scene.ts';
+import type { ChangeSet, Subject } from '../change-set.ts';
 
 /** What would keep an object from becoming healthy, and so hold up every later wave. */
-export function checkStalls({ subject, plan, drift }: Planned, scene: Scene): Finding[] {
+export function checkStalls({ subject, plan, drift }: Planned, changeSet: ChangeSet): Finding[] {
   const blocks = plan.blocks.filter((block) => !drift.blocks.some((other) => sameValue(block, other)));
   return [
     ...blocks.flatMap((block) => blockFindings(subject, block)),
-    ...unsureEdits(subject, scene),
-    ...relocation(subject, scene),
-    ...contestedMove(subject, scene),
+    ...unsureEdits(subject, changeSet),
+    ...relocation(subject, changeSet),
+    ...contestedMove(subject, changeSet),
   ];
 }
 
@@ -29,16 +29,16 @@ function blockFindings(subject: Subject, { reason, message }: Block): Finding[] 
   return [finding('wave-stalls', subject, `would hold up the sync (${reason}). ${message}`, severity)];
 }
 
-function unsureEdits(subject: Subject, scene: Scene): Finding[] {
+function unsureEdits(subject: Subject, changeSet: ChangeSet): Finding[] {
   if (subject.before === subject.after) return [];
-  return unknowableFields(subject, scene).map((field) => {
+  return unknowableFields(subject, changeSet).map((field) => {
     const edit = `sets the fixed field spec.${field} to ${show(valueAt(subject.wanted, field))}`;
     const outcome = 'That is refused unless AWS already has this value; --live tells.';
     return finding('fixed-field-changed', subject, `${edit}. ${outcome}`, 'warning');
   });
 }
 
-function relocation(subject: Subject, { knowledge: { defaultRegion } }: Scene): Finding[] {
+function relocation(subject: Subject, { knowledge: { defaultRegion } }: ChangeSet): Finding[] {
   const { base, head } = subject;
   if (!base || !head) return [];
   const findings: Finding[] = [];
@@ -61,7 +61,7 @@ function relocation(subject: Subject, { knowledge: { defaultRegion } }: Scene): 
   return findings;
 }
 
-function contestedMove(subject: Subject, { subjects }: Scene): Finding[] {
+function contestedMove(subject: Subject, { subjects }: ChangeSet): Finding[] {
   const former = !subject.base && subject.head && formerKeyOf(subject.head);
   if (!former || !subjects.some((other) => other !== subject && other.head?.key === former)) return [];
   return [

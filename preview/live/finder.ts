@@ -1,3 +1,4 @@
+import { collides } from '../../core/lifecycle/occupancy.ts';
 import type { KubeObject, LiveReader } from './reader.ts';
 import { OWNER_TAG, ownerOf, type ObjectName } from '../../core/identity.ts';
 import { API_VERSION, groupOf, type Kind, type Live, type TaggedSpec } from '../../core/kind.ts';
@@ -128,7 +129,7 @@ export class Finder {
     const withTags = async (live: Live): Promise<Live> => {
       const isNamesake = ({ base, latest }: Pair): boolean => {
         const { spec } = base ?? latest;
-        return Boolean(spec && kind.collides?.(spec, live));
+        return Boolean(spec && collides(kind, spec, live));
       };
       const pair = live.tags[OWNER_TAG] ? undefined : pairs.find(isNamesake);
       if (!pair) return live;

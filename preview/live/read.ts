@@ -1,3 +1,4 @@
+import { collides } from '../../core/lifecycle/occupancy.ts';
 import { AwsError, LiveReader } from './reader.ts';
 import { managedPrefixList } from '../../core/ec2/prefix-list/kind.ts';
 import { securityGroup } from '../../core/ec2/security-group/kind.ts';
@@ -10,7 +11,7 @@ import { asSet, compact, sameValue } from '../../core/values.ts';
 import { Refusal } from '../../plugin/problems.ts';
 import { loadBalancersIn } from '../explain/load-balancers.ts';
 import { finding, generalFinding } from '../findings.ts';
-import { idKeyOf, Resolver, valueKeyOf, type Knowledge, type Sighting } from '../knowledge.ts';
+import { idKeyOf, Resolver, valueKeyOf, type Knowledge, type Observation } from '../knowledge.ts';
 import { intendedAction, type Pair, type Sides } from '../pairs.ts';
 import type { PreviewOptions } from '../options.ts';
 import type { AwsReading, Finding } from '../report.ts';
@@ -134,7 +135,7 @@ function unknownValueIn({ base }: Pair, locations: Location[], { values, resolve
   return unknown ? [standInFor(unknown).slice(1, -1)] : [];
 }
 
-async function sight(location: Location, { reader, resolver, listsChange }: Reading): Promise<Sighting> {
+async function sight(location: Location, { reader, resolver, listsChange }: Reading): Promise<Observation> {
   const { pair, region } = location;
   const { kind, base, head } = pair;
   const [before, wanted] = [resolver.resolve(base), resolver.resolve(head)];
@@ -161,7 +162,7 @@ function claim(
   wanted: TaggedSpec | undefined,
 ): { own?: Live; rival?: Live } {
   if (listed || !wanted) return { own: listed };
-  const rival = neighbours.all.find((other) => kind.collides?.(wanted, other));
+  const rival = neighbours.all.find((other) => collides(kind, wanted, other));
   return latest.directives.adoptionPolicy || latest.directives.readOnly ? { own: rival } : { rival };
 }
 
@@ -198,7 +199,7 @@ function foreignOwner(pair: Pair, live: Live | undefined, clusterId: string | un
   return [finding('wave-stalls', pair, refusal, 'warning')];
 }
 
-function caveats(sighted: (readonly [Pair, Sighting])[], facts: Facts[]): Finding[] {
+function caveats(sighted: (readonly [Pair, Observation])[], facts: Facts[]): Finding[] {
   const expected = sighted.filter(([{ base }]) => base);
   const findings: Finding[] = [];
   if (expected.length > 1 && expected.every(([, { live }]) => !live)) {

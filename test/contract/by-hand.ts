@@ -14,7 +14,7 @@ export async function tagsOf({ kind, aws }: World, { id, arn }: Resource): Promi
     kind.service === 'ec2'
       ? (await aws.ec2.describeTags({ Filters: [{ Name: 'resource-id', Values: [id] }] })).Tags
       : (await aws.wafv2.listTagsForResource({ ResourceARN: arn })).TagInfoForResource.TagList;
-  return Object.fromEntries((tags ?? []).map(({ Key, Value }) => [Key, Value]));
+  return Object.fromEntries((tags ?? []).map(({ Key, Value }) => [Key.replace(/^ackord:/, 'ackord/'), Value]));
 }
 
 export async function setTag({ kind, aws }: World, { id, arn }: Resource, Key: string, Value: string) {
@@ -29,7 +29,7 @@ export async function makeUnowned(world: World, spec: KubeObject): Promise<Resou
   const resource = await world.converge(manifest);
   await world.delete(manifest);
   const { ec2, wafv2 } = world.aws;
-  const TagKeys = [OWNER_TAG, HOLDER_TAG];
+  const TagKeys = [OWNER_TAG, HOLDER_TAG].flatMap((key) => [key, key.replace('/', ':')]);
   if (world.kind.service === 'ec2') {
     await ec2.deleteTags({ Resources: [resource.id], Tags: TagKeys.map((Key) => ({ Key })) });
   } else {

@@ -18,6 +18,7 @@ export const SETTINGS = {
   ...DEFAULT_SETTINGS,
   cluster: { id: 'contract', holder: 'contract-holder' },
   consistencyWindowMs: 10_000,
+  releaseDelayMs: 0,
 };
 
 /** A crash comes after its write was performed. One before a write is the same as one after the write before. */
