@@ -55,6 +55,11 @@ function ruleSets(): Record<RuleSet, Rule[]> {
       rule('coordination.k8s.io', ['leases'], ['create']),
       rule('coordination.k8s.io', ['leases'], ['get', 'update'], ['ackord']),
       rule('', ['configmaps'], ['list', 'watch'], [ACCOUNT_MAP, TEAM_MAP, FLEET_CONFIG_MAP]),
+      // It records the addresses that await their release.
+      rule('', ['configmaps'], ['create']),
+      rule('', ['configmaps'], ['get', 'patch'], ['ackord-releases']),
+      // These show whether ACK's controllers still run.
+      rule('coordination.k8s.io', ['leases'], ['get'], ['ack-ec2.services.k8s.aws', 'ack-wafv2.services.k8s.aws']),
     ],
     ingresses: [
       rule('networking.k8s.io', ['ingresses'], ['list', 'watch', 'patch']),

@@ -69,6 +69,7 @@ export async function startSandbox({ plain = false, ownCluster, servers, ...opti
       'retry-base': '100ms',
       'sweep-interval': '1s',
       'aws-consistency-window': '2s',
+      'release-delay': '0s',
     };
     const controller = spawnController({ ...defaults, ...flags }, { ...environment(access), ...env });
     controllers.push(controller);

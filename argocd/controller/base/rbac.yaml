@@ -15,6 +15,17 @@ rules:
     resources: [configmaps]
     resourceNames: [ack-role-account-map, ack-role-team-map, ackord-fleet]
     verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [create]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [ackord-releases]
+    verbs: [get, patch]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [ack-ec2.services.k8s.aws, ack-wafv2.services.k8s.aws]
+    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -123,6 +123,7 @@ function environmentIn(directory: TemporaryDirectory, cluster: KubeAccess): Node
     ARGOCD_GPG_ENABLED: 'false',
     ARGOCD_PLUGINSOCKFILEPATH: folder('plugins'),
     ARGOCD_CMP_WORKDIR: folder('work'),
+    ARGOCD_ASK_PASS_SOCK: join(folder('askpass'), 'socket'),
     ARGOCD_TLS_DATA_PATH: folder('tls'),
     ARGOCD_SSH_DATA_PATH: folder('ssh'),
   });
