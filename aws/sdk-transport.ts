@@ -1,17 +1,13 @@
-import { EC2Client } from '@aws-sdk/client-ec2';
-import { GetServiceQuotaCommand, ServiceQuotasClient } from '@aws-sdk/client-service-quotas';
-import { GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
-import { WAFV2Client } from '@aws-sdk/client-wafv2';
+import { GetServiceQuotaCommand } from '@aws-sdk/client-service-quotas';
+import { GetCallerIdentityCommand } from '@aws-sdk/client-sts';
 import { fromNodeProviderChain, fromTemporaryCredentials } from '@aws-sdk/credential-providers';
+import { newClient, type Client } from './clients.ts';
 import * as ec2Commands from './ec2/commands.ts';
+import { proxyAgent } from './proxy-agent.ts';
 import type { AwsService, Scope, Transport } from './transport.ts';
 import * as wafCommands from './wafv2/commands.ts';
 
 type Command = new (input: never) => object;
-
-interface Client {
-  send(command: never): Promise<object>;
-}
 
 /** Every call that the program can make. */
 export const COMMANDS: Record<AwsService, Record<string, Command>> = {
@@ -21,7 +17,7 @@ export const COMMANDS: Record<AwsService, Record<string, Command>> = {
   'service-quotas': { GetServiceQuotaCommand },
 };
 
-const CLIENTS = { ec2: EC2Client, wafv2: WAFV2Client, sts: STSClient, 'service-quotas': ServiceQuotasClient };
+const CONNECTION_TIMEOUT_MS = 10_000;
 
 export interface SdkOptions {
   timeoutMs: number;
@@ -31,7 +27,12 @@ export interface SdkOptions {
 
 export function sdkTransport(scope: Pick<Scope, 'region' | 'roleArn' | 'endpoint'>, options: SdkOptions): Transport {
   const { region, roleArn, endpoint } = scope;
-  const requestHandler = { connectionTimeout: 10_000, requestTimeout: options.timeoutMs, throwOnRequestTimeout: true };
+  const requestHandler = {
+    connectionTimeout: CONNECTION_TIMEOUT_MS,
+    requestTimeout: options.timeoutMs,
+    throwOnRequestTimeout: true,
+    httpsAgent: proxyAgent(CONNECTION_TIMEOUT_MS),
+  };
   const identity = { region, requestHandler, endpoint: options.identityEndpoint };
   const own = fromNodeProviderChain({ clientConfig: identity });
   const credentials = roleArn
@@ -49,7 +50,7 @@ export function sdkTransport(scope: Pick<Scope, 'region' | 'roleArn' | 'endpoint
     const Command = COMMANDS[service][`${operation}Command`];
     if (!Command) throw new TypeError(`${service}:${operation} is not among the bundled commands`);
     const target = service === 'sts' ? (options.identityEndpoint ?? endpoint) : endpoint;
-    const client: Client = (clients[service] ??= new CLIENTS[service]({ ...config, endpoint: target }));
+    const client = (clients[service] ??= newClient(service, { ...config, endpoint: target }));
     return client.send(new Command(input as never) as never);
   };
 }

@@ -56,10 +56,11 @@ export class HttpKubeApi implements KubeApi {
   readonly #agents: { shared: http.Agent; own: http.Agent };
 
   /** Reads the standard kubeconfig, or the pod's service account. */
-  constructor() {
+  constructor(context?: string) {
     this.#config.loadFromDefault();
+    if (context) this.#config.setCurrentContext(context);
     const cluster = this.#config.getCurrentCluster();
-    if (!cluster) throw new KubeError(0, 'the kubeconfig has no current cluster');
+    if (!cluster) throw new KubeError(0, `the kubeconfig has no ${context ? `context ${context}` : 'current cluster'}`);
     this.#server = cluster.server.replace(/\/$/, '');
     const pool = (maxFreeSockets: number): http.Agent =>
       new (this.#protocol().Agent)({ keepAlive: true, maxFreeSockets, timeout: 20_000 });
