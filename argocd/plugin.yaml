@@ -15,12 +15,12 @@ spec:
     static:
       - name: waves
         title: Derive sync waves
-        tooltip: Order our objects, and what they need, by their references.
+        tooltip: Put our objects in one wave, after what they need and before workloads.
         itemType: boolean
         string: 'true'
       - name: gate
         title: Add the gate hook
-        tooltip: Add a PostSync hook, so that Argo CD also waits for the last wave.
+        tooltip: Add a hook after our objects, so that Argo CD waits for them even in the last wave, and the list of members.
         itemType: boolean
         string: 'true'
       - name: tests

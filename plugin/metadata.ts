@@ -1,6 +1,8 @@
+import { ANNOTATION } from '../core/directives.ts';
 import { likelyMeant, type Reporter } from '../core/problems.ts';
 import { isFields, show, sortedBy, type Fields, type Path } from '../core/values.ts';
 import type { Manifest } from './manifests.ts';
+import { fieldsAt } from './values.ts';
 
 /** Annotations come last, where the render adds them to an object that has none. */
 const FIELDS = `name generateName namespace uid resourceVersion generation selfLink creationTimestamp deletionTimestamp
@@ -40,7 +42,17 @@ export function readMetadata(source: Manifest, report: Reporter): Fields {
     }
   }
   if (!('name' in metadata)) report.error(['metadata', 'name'], 'is required');
+  refuseGuardsAsLabels(metadata, report);
   return metadata;
+}
+
+/** Among the labels a guard guards nothing, and its author would learn so only when the resource is gone. */
+function refuseGuardsAsLabels(metadata: Fields, report: Reporter): void {
+  for (const key of [ANNOTATION.deletionPolicy, ANNOTATION.deletionProtection, ANNOTATION.readOnly]) {
+    if (key in fieldsAt(metadata, 'labels') && !(key in fieldsAt(metadata, 'annotations'))) {
+      report.error(['metadata', 'labels', key], 'has no effect as a label', 'move it to annotations');
+    }
+  }
 }
 
 function checkName(key: keyof typeof NAMES, text: string | undefined, report: Reporter): string | undefined {

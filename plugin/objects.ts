@@ -1,8 +1,11 @@
-import { observesOnly, readDirectives, type Directives } from '../core/directives.ts';
+import { ANNOTATION, observesOnly, readDirectives, type Directives } from '../core/directives.ts';
+import { createsResource } from '../core/fit/declared.ts';
+import { misfitsAmong } from '../core/fit/misfits.ts';
 import { API_VERSION, groupOf, type Kind, type TaggedSpec } from '../core/kind.ts';
 import { findKind, kinds } from '../core/kinds.ts';
 import { likelyMeant, Reporter, type Problem as FieldProblem } from '../core/problems.ts';
 import { referencesOf, type ObjectReference } from '../core/references.ts';
+import type { Authored } from '../core/schema/schema.ts';
 import { readSpec, type SpecReading } from '../core/spec.ts';
 import { compact, formatPath, stableJson, type Fields, type Path } from '../core/values.ts';
 import type { Manifest } from './manifests.ts';
@@ -41,6 +44,7 @@ export interface RenderedObject {
 export interface ObjectOptions {
   defaultNamespace: string;
   ackCompatible: boolean;
+  merged?: boolean;
 }
 
 const OUR_GROUPS = new Set(kinds.map(groupOf));
@@ -57,7 +61,15 @@ export function isOurs(object: Fields): boolean {
 
 export function problemIn(object: RenderedObject, { severity, path, message, fix }: FieldProblem): Problem {
   const title = `${object.kind} ${object.name}`.trim();
-  return { severity, ...object.originOf(path), object: title, field: formatPath(path), message, fix };
+  return {
+    severity,
+    ...object.originOf(path),
+    object: title,
+    namespace: object.namespace,
+    field: formatPath(path),
+    message,
+    fix,
+  };
 }
 
 /** Validates and canonicalizes an object of our kinds. Any other is kept as it was read. */
@@ -109,7 +121,7 @@ function checkForeign({ manifest, kind: name, group }: RenderedObject, report: R
 function readManaged(
   kind: Kind,
   { manifest, namespace }: RenderedObject,
-  { source, ackCompatible }: ObjectOptions & { source: Manifest },
+  { source, ackCompatible, merged }: ObjectOptions & { source: Manifest },
   report: Reporter,
 ): Managed {
   for (const key of Object.keys(manifest).filter((name) => !TOP_LEVEL.includes(name))) {
@@ -121,23 +133,30 @@ function readManaged(
   const { directives, problems } = readDirectives(kind, annotations);
   const { spec, additions, ...reading } = observesOnly(directives, manifest.spec)
     ? { spec: undefined, additions: [], problems: [] }
-    : readSpecOf(kind, source);
+    : readSpecOf(kind, source, merged ? undefined : authoredOf(directives, annotations));
   for (const problem of [...problems, ...reading.problems]) report.problems.push(problem);
   if (ackCompatible) refuseAdditions(kind, additions, annotations, report);
   return { kind, spec, directives, references: spec ? referencesOf(kind, spec, namespace) : [] };
 }
 
+/** The spec of a read-only object is never sent, so AWS refuses nothing in it. */
+function authoredOf(directives: Directives, annotations: Record<string, string>): Authored | undefined {
+  if (directives.readOnly) return undefined;
+  const searchBytes = annotations[ANNOTATION.searchBytes]?.split(/[\s,]+/) ?? [];
+  return { createsResource: createsResource(directives), searchBytes };
+}
+
 /** What is left of a bare account id once Helm or Kustomize has read it as a decimal, octal or floating-point number. */
 const REWRITTEN_NUMBER = /^(?:[1-9]\d{7,10}|[\d.]+e\+\d+)$/;
 
-function readSpecOf(kind: Kind, { value, generated, textAt }: Manifest): SpecReading<TaggedSpec> {
+function readSpecOf(kind: Kind, { value, generated, textAt }: Manifest, authored?: Authored): SpecReading<TaggedSpec> {
   const suspects: { path: Path; text: string }[] = [];
   const sourceText = (path: Path): string | undefined => {
     const text = textAt(path);
     if (generated && text && REWRITTEN_NUMBER.test(text)) suspects.push({ path, text });
     return text;
   };
-  const reading = readSpec(kind, value.spec, { sourceText });
+  const reading = readSpec(kind, value.spec, { sourceText, authored });
   // Number fields ask for the text too, and have no quotes in the canonical spec.
   for (const { path, text } of suspects.filter((suspect) => stableJson(reading.spec).includes(`"${suspect.text}"`))) {
     const message = `arrived as the number ${text}, which may not be what was written`;
@@ -181,4 +200,13 @@ export function reportDuplicates(objects: readonly RenderedObject[], problems: P
       }),
     );
   }
+}
+
+/** Reports the objects of one cluster that do not fit those that they name. */
+export function reportMisfits(objects: readonly RenderedObject[], problems: Problem[]): void {
+  const declared = objects.flatMap((rendered) => {
+    const { managed, namespace, name } = rendered;
+    return managed ? [{ ...managed, namespace, name, rendered }] : [];
+  });
+  for (const { object, problem } of misfitsAmong(declared)) problems.push(problemIn(object.rendered, problem));
 }

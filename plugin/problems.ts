@@ -8,6 +8,8 @@ export interface Problem extends Partial<Origin> {
   severity: 'error' | 'warning';
   /** The object concerned, such as `SecurityGroup web`. */
   object?: string;
+  /** The object's. It tells objects of one name apart, and is not printed. */
+  namespace?: string;
   field?: string;
   message: string;
   fix?: string;

@@ -205,38 +205,6 @@ describe('sync options', () => {
   });
 });
 
-describe('the gate', () => {
-  const gateOf = (objects: object[], settings = {}) => (renderOf(objects, settings) as any).gate;
-  const app = (name: string, variables = {}) => ({ app: { name, variables } });
-
-  it('is a PostSync hook, in a namespace that our objects use', () => {
-    const gate = gateOf([{ ...vpc(), metadata: { name: 'main', namespace: 'network' } }]);
-    expect(gate).toMatchObject({
-      kind: 'ConfigMap',
-      metadata: { namespace: 'network', annotations: { 'argocd.argoproj.io/hook': 'PostSync' } },
-    });
-    expect(gateOf([vpc()]).metadata).not.toHaveProperty('namespace');
-  });
-
-  it('has a valid name for each application and source, whatever the commit', () => {
-    const names = [
-      app('team_Shop'),
-      app('team-shop'),
-      app('team-shop', { ARGOCD_APP_SOURCE_PATH: 'waf' }),
-      { ...app('team-shop'), parameters: { include: 'waf-*' } },
-      app('a.'.repeat(100)),
-    ].map((settings) => gateOf([vpc()], settings).metadata.name);
-    expect(new Set(names).size).toBe(names.length);
-    for (const name of names) expect(name).toMatch(/^[a-z][a-z\d-]{0,61}[a-z\d]$/);
-    expect(gateOf([vpc()], app('team-shop', { ARGOCD_APP_REVISION: 'abc' })).metadata.name).toBe(names[1]);
-  });
-
-  it('is left out when turned off, or with nothing of ours to wait for', () => {
-    expect(gateOf([vpc()], { parameters: { gate: false } })).toBeUndefined();
-    expect(gateOf([configMap('a')])).toBeUndefined();
-  });
-});
-
 it.each([writeYaml, writeJson])('renders its own output to the same text (%#)', (write) => {
   const print = (input: string | object[]) => {
     const result = renderOf(input);

@@ -3,7 +3,7 @@ import type { App } from './app.ts';
 import { gateFor } from './gate.ts';
 import { LIMITS } from './limits.ts';
 import { readManifests, type SourceFile } from './manifests.ts';
-import { isOurs, readObject, reportDuplicates, type RenderedObject } from './objects.ts';
+import { isOurs, readObject, reportDuplicates, reportMisfits, type RenderedObject } from './objects.ts';
 import { DEFAULTS, type Parameters } from './parameters.ts';
 import { hasErrors, problemOf, type Problem } from './problems.ts';
 import { detectSource } from './sources/detect.ts';
@@ -19,13 +19,18 @@ export interface Settings {
   app?: App;
 }
 
+export interface RenderSettings extends Settings {
+  /** The manifests are merged already, as a preview's base is. What AWS would refuse passes, so a fix can be compared. */
+  merged?: boolean;
+}
+
 export interface RenderRequest extends Settings {
   directory: string;
   /** The top of the repository. Nothing outside it is read, and files are named from it. */
   root: string;
 }
 
-export interface SourceRequest extends RenderRequest {
+export interface SourceRequest extends RenderRequest, RenderSettings {
   /** The checkouts that `$ref/` paths lead to, by `ref`. Only a native source has them. */
   refs?: Readonly<Record<string, string>>;
 }
@@ -76,7 +81,11 @@ export async function readSource(request: SourceRequest, problems: Problem[]): P
 }
 
 /** Renders manifests that are already in memory. Their references stay as they are written. */
-export function renderFiles(files: readonly SourceFile[], settings: Settings = {}, problems: Problem[] = []): Render {
+export function renderFiles(
+  files: readonly SourceFile[],
+  settings: RenderSettings = {},
+  problems: Problem[] = [],
+): Render {
   return assemble(files, readObjects(files, settings, problems), settings, problems);
 }
 
@@ -87,13 +96,14 @@ function defaultNamespaceOf({ app }: Settings): string {
 /** Undefined when the input went past a limit. */
 function readObjects(
   files: readonly SourceFile[],
-  settings: Settings,
+  settings: RenderSettings,
   problems: Problem[],
 ): RenderedObject[] | undefined {
   const budget = { left: LIMITS.aliasGrowth };
   const reading = { budget, problems, isOurs: (object: Fields): boolean => isOurs(object) || isTest(object) };
   const options = {
     defaultNamespace: defaultNamespaceOf(settings),
+    merged: settings.merged,
     ackCompatible: settings.parameters?.['ack-compatible'] ?? DEFAULTS['ack-compatible'],
   };
   const objects: RenderedObject[] = [];
@@ -107,15 +117,16 @@ function readObjects(
 function assemble(
   files: readonly SourceFile[],
   read: RenderedObject[] | undefined,
-  settings: Settings,
+  settings: RenderSettings,
   problems: Problem[],
 ): Render {
   if (!read) return { ok: false, problems };
   const { app = {} } = settings;
   const parameters = { ...DEFAULTS, ...settings.parameters };
   const tests = read.filter(({ manifest }) => isTest(manifest));
-  const objects = tests.length > 0 ? read.filter(({ manifest }) => !isTest(manifest)) : read;
+  const objects = read.filter((object) => !isTest(object.manifest));
   reportDuplicates(objects, problems);
+  if (!settings.merged) reportMisfits(objects, problems);
   orderWaves(objects, parameters.waves, problems);
   for (const object of objects) {
     if (object.managed) mergeSyncOptions(object, parameters['prune-last'], problems);

@@ -8,9 +8,9 @@ export function readString(schema: StringSchema, value: unknown, path: Path, rea
   // YAML reads NO as false and 012345670123 as octal; in a text field the author meant what they typed.
   const text = typeof value === 'string' ? value : (reading.sourceText?.(path) ?? JSON.stringify(value));
   if (schema.values) return readChoice(schema.values, text, path, report);
-  const fault = faultIn(schema, text);
+  const fault = faultIn(schema, text) ?? mismatch(reading.authored && schema.authoredPattern, text);
   if (fault) return report.error(path, fault);
-  return schema.normalize ? schema.normalize(text, path, report) : text;
+  return schema.normalize ? schema.normalize(text, path, report, reading.authored) : text;
 }
 
 function readChoice(values: readonly string[], text: string, path: Path, report: Reporter): string | undefined {
@@ -24,8 +24,11 @@ function readChoice(values: readonly string[], text: string, path: Path, report:
 function faultIn({ minLength = 0, maxLength = Infinity, pattern }: StringSchema, text: string): string | undefined {
   if (text.length < minLength) return text ? `must be at least ${minLength} characters long` : 'must not be empty';
   if (text.length > maxLength) return `is ${text.length} characters long, and the limit is ${maxLength}`;
-  if (pattern && !pattern.regex.test(text)) return `${show(text)} must be ${pattern.means}`;
-  return undefined;
+  return mismatch(pattern, text);
+}
+
+function mismatch(pattern: StringSchema['pattern'], text: string): string | undefined {
+  return pattern && !pattern.regex.test(text) ? `${show(text)} must be ${pattern.means}` : undefined;
 }
 
 export function readNumber(schema: NumberSchema, value: unknown, path: Path, reading: Reading): number | undefined {

@@ -32,9 +32,11 @@ export interface StringSchema extends Traits {
   minLength?: number;
   maxLength?: number;
   pattern?: { regex: RegExp; means: string };
+  /** What AWS would refuse, checked only in a manifest. */
+  authoredPattern?: { regex: RegExp; means: string };
   format?: 'byte' | 'date-time';
   /** Returns the canonical spelling, or reports an error and returns nothing. */
-  normalize?(text: string, path: Path, report: Reporter): string | undefined;
+  normalize?(text: string, path: Path, report: Reporter, authored?: Authored): string | undefined;
 }
 
 export interface NumberSchema extends Traits {
@@ -87,6 +89,18 @@ export interface Reading {
   sourceText?(path: Path): string | undefined;
   /** The object comes from the cluster, where ACK may have written resolved ids beside their references. */
   stored?: boolean;
+  authored?: Authored;
+}
+
+/**
+ * Given for a manifest in Git, which is held to more checks than an object in the cluster: its author can still mend
+ * it, while refusing a stored object would stop the care of a resource that exists.
+ */
+export interface Authored {
+  /** The object makes its resource, and does not adopt one. */
+  createsResource: boolean;
+  /** The `searchString` values that are meant although they are not text. */
+  searchBytes: readonly string[];
 }
 
 export type ResolveReference = (schema: ReferenceSchema, reference: Reference, path: Path) => string;

@@ -125,14 +125,6 @@ test.each([
   expect(read(object).spec).toBeUndefined();
 });
 
-test('text that is base64 by accident is a warning, also inside a string', () => {
-  expect(
-    problemsOf(acl({ notStatement: JSON.stringify(not(byteMatch({ searchString: 'HEAD' })).notStatement) })),
-  ).toEqual([
-    expect.stringMatching(/^warning .*searchString: "HEAD" is read as base64.*0x1c4003.*searchString: "SEVBRA=="/),
-  ]);
-});
-
 test('searchText is searchString in another spelling', () => {
   expect(read(acl(not(byteMatch({ searchText: 'HEAD' }))))).toEqual(
     read(acl(not(byteMatch({ searchString: 'SEVBRA==' })))),

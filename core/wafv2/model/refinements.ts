@@ -46,6 +46,11 @@ export const ZERO_VALUES: Record<string, Record<string, unknown>> = {
 
 const regexString = { minLength: 1, maxLength: 512 };
 
+const madeOf = (regex: RegExp, means: string): object => ({ authoredPattern: { regex, means } });
+const label = madeOf(/^[\w:-]{1,1024}$/, '1 to 1024 letters, digits and _ - :');
+const forwardedHeader = madeOf(/^[a-z\d-]{1,255}$/i, '1 to 255 letters, digits and -');
+const ruleName = { authoredPattern: nameField.pattern };
+
 const TRAITS: Record<string, object> = {
   'Rule.name': { pattern: nameField.pattern },
   'Rule.priority': { min: 0, max: 2 ** 31 - 1 },
@@ -55,7 +60,24 @@ const TRAITS: Record<string, object> = {
   'CustomResponse.responseCode': { min: 200, max: 599 },
   'ImmunityTimeProperty.immunityTime': { min: 60, max: 259_200 },
   'RegexMatchStatement.regexString': regexString,
-  'VisibilityConfig.metricName': { minLength: 1, maxLength: 255 },
+  'VisibilityConfig.metricName': {
+    minLength: 1,
+    maxLength: 255,
+    ...madeOf(
+      /^(?!(All|Default_Action)$)[\w#:./-]+$/,
+      'letters, digits and _ # : . / -, and not All or Default_Action',
+    ),
+  },
+  'Label.name': label,
+  'LabelMatchStatement.key': label,
+  'LabelNameCondition.labelName': label,
+  'RateLimitLabelNamespace.namespace': madeOf(/^[\w:-]{1,1023}:$/, 'letters, digits and _ - :, and end with :'),
+  'CustomHTTPHeader.name': madeOf(/^[\w.$-]{1,64}$/, '1 to 64 letters, digits and _ . $ -'),
+  'CustomResponse.customResponseBodyKey': ruleName,
+  'ExcludedRule.name': ruleName,
+  'RuleActionOverride.name': ruleName,
+  'ForwardedIPConfig.headerName': forwardedHeader,
+  'IPSetForwardedIPConfig.headerName': forwardedHeader,
   'LoggingConfiguration.resourceARN': { required: undefined, description: "Ignored: it is always the ACL's own." },
   'LoggingConfiguration.logDestinationConfigs': { maxItems: 1 },
 };

@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { ANNOTATION } from '../../directives.ts';
 import * as s from '../../schema/schema.ts';
 import { show } from '../../values.ts';
 
@@ -24,16 +25,24 @@ export const searchString = s.string({
   awsName: 'SearchString',
   minLength: 1,
   description: 'What to search for, in base64.',
-  normalize(written, path, report) {
+  normalize(written, path, report, authored) {
     const text = written.replace(/[\r\n]/g, '');
     const fix = `to search for that text, write searchText: ${show(written)} or searchString: ${show(encodeText(written))}`;
     if (text === '' || !BASE64.test(text)) return report.error(path, `${show(written)} is not base64`, fix);
     const bytes = Buffer.from(text, 'base64');
     if (bytes.length > MAX_BYTES) return report.error(path, tooLong(bytes.length));
-    if (decodeText(text) === undefined) {
-      report.warn(path, `${show(written)} is read as base64, and so means the bytes 0x${bytes.toString('hex')}`, fix);
+    const canonical = bytes.toString('base64');
+    // POST is valid base64, and so is cmd=, which no encoder writes. A rule for their bytes would silently never match.
+    const looksAccidental = decodeText(text) === undefined || text !== canonical;
+    if (authored && looksAccidental && !authored.searchBytes.includes(canonical)) {
+      const message = `${show(written)} is read as base64, and so means the bytes 0x${bytes.toString('hex')}`;
+      return report.error(
+        path,
+        message,
+        `${fix}; for those bytes, add ${canonical} to the annotation ${ANNOTATION.searchBytes}`,
+      );
     }
-    return bytes.toString('base64');
+    return canonical;
   },
 });
 
