@@ -1,5 +1,6 @@
 import type { ObjectName } from '../identity.ts';
-import type { Kind, TaggedSpec } from '../kind.ts';
+import type { TaggedSpec } from '../kind.ts';
+import type { Of } from '../schema/schema.ts';
 import { groupedBy, type Fields } from '../values.ts';
 
 /** An object of our kinds as analysis sees it. */
@@ -15,25 +16,37 @@ export interface Resource<Spec = TaggedSpec> extends ObjectName {
   origin?: () => { file: string; line?: number };
 }
 
+/** What finds the resources of a kind, and gives the type of their specs. */
+export interface KindOf<Spec> {
+  name: string;
+  spec?: Of<Spec>;
+}
+
+/** Listed so that a test can name one. Its settings are read from `ingressObjects`. */
+export const INGRESS: KindOf<never> = { name: 'Ingress' };
+
 /** All that goes to one cluster, at one revision. */
 export class Inventory {
   /** The Ingresses and their classes, each with its namespace filled in. */
   readonly ingressObjects: readonly Fields[];
+  /** It is what one source renders, so what it lacks may be declared in another. */
+  readonly oneSource: boolean;
   readonly #byKind: Map<string, Resource[]>;
   readonly #byId: Map<string, Resource>;
 
-  constructor(resources: readonly Resource[], ingressObjects: readonly Fields[] = []) {
-    this.ingressObjects = ingressObjects;
+  constructor(resources: readonly Resource[], rest: { ingressObjects?: readonly Fields[]; oneSource?: boolean } = {}) {
+    this.ingressObjects = rest.ingressObjects ?? [];
+    this.oneSource = rest.oneSource ?? false;
     this.#byKind = groupedBy(resources, ({ kind }) => kind);
     this.#byId = new Map(resources.map((resource) => [resource.id, resource]));
   }
 
-  ofKind<Spec extends TaggedSpec, Raw>(kind: Kind<Spec, Raw>): readonly Resource<Spec>[] {
+  ofKind<Spec>(kind: KindOf<Spec>): readonly Resource<Spec>[] {
     return (this.#byKind.get(kind.name) ?? []) as Resource<Spec>[];
   }
 
   /** By the value of a resolved reference, an id, or an ARN that ends in the id. */
-  find<Spec extends TaggedSpec, Raw>(kind: Kind<Spec, Raw>, id = ''): Resource<Spec> | undefined {
+  find<Spec>(kind: KindOf<Spec>, id = ''): Resource<Spec> | undefined {
     const resource = this.#byId.get(id.startsWith('arn:') ? id.slice(id.lastIndexOf('/') + 1) : id);
     return resource?.kind === kind.name ? (resource as Resource<Spec>) : undefined;
   }

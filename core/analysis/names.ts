@@ -1,7 +1,6 @@
-import type { Kind, TaggedSpec } from '../kind.ts';
 import { likelyMeant } from '../problems.ts';
 import { groupedBy, listed, show } from '../values.ts';
-import type { Inventory, Resource } from './inventory.ts';
+import type { Inventory, KindOf, Resource } from './inventory.ts';
 
 /** The object in which a name is written. Without one, a bare name may be in any namespace. */
 export type Author = Pick<Resource, 'namespace' | 'name' | 'writtenName'>;
@@ -11,14 +10,14 @@ export type Lookup<Spec> =
 
 /** Finds objects by the names that people write: `name` or `namespace/name`, with or without Kustomize's affixes. */
 export class Names {
-  readonly #inventory: Inventory;
-  readonly #byKind = new Map<string, Map<string, { resource: Resource }[]>>();
+  readonly inventory: Inventory;
+  readonly #byKind = new Map<string, Map<string, { resource: Resource<unknown> }[]>>();
 
   constructor(inventory: Inventory) {
-    this.#inventory = inventory;
+    this.inventory = inventory;
   }
 
-  find<Spec extends TaggedSpec, Raw>(kind: Kind<Spec, Raw>, text: string, author?: Author): Lookup<Spec> {
+  find<Spec>(kind: KindOf<Spec>, text: string, author?: Author): Lookup<Spec> {
     const slash = text.indexOf('/');
     const [namespace, name] = slash < 0 ? [author?.namespace, text] : [text.slice(0, slash), text.slice(slash + 1)];
     const candidates = this.#called(kind, name).filter((one) => (namespace ?? one.namespace) === one.namespace);
@@ -34,7 +33,7 @@ export class Names {
       const fix = `write one of ${listed([found, ...others].map(fullName))}`;
       return { message: `${show(text)} names more than one ${kind.name}`, fix, ambiguous: true };
     }
-    const all = this.#inventory.ofKind(kind);
+    const all = this.inventory.ofKind(kind);
     const known = all.map((one) =>
       slash < 0 && (namespace ?? one.namespace) === one.namespace ? one.name : fullName(one),
     );
@@ -48,10 +47,10 @@ export class Names {
     };
   }
 
-  #called<Spec extends TaggedSpec, Raw>(kind: Kind<Spec, Raw>, name: string): Resource<Spec>[] {
+  #called<Spec>(kind: KindOf<Spec>, name: string): Resource<Spec>[] {
     let index = this.#byKind.get(kind.name);
     if (!index) {
-      const spellings = this.#inventory
+      const spellings = this.inventory
         .ofKind(kind)
         .flatMap((resource) =>
           [...new Set([resource.name, resource.writtenName ?? resource.name])].map((key) => ({ key, resource })),

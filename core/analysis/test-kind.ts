@@ -1,8 +1,7 @@
-import type { Kind, TaggedSpec } from '../kind.ts';
 import type { Reporter } from '../problems.ts';
 import * as s from '../schema/schema.ts';
 import type { Path } from '../values.ts';
-import type { Inventory, Resource } from './inventory.ts';
+import type { Inventory, KindOf, Resource } from './inventory.ts';
 
 export const TEST_API_VERSION = 'ackord/v1alpha1';
 
@@ -31,7 +30,7 @@ export interface TestContext {
    * The object that `name` or `namespace/name` stands for. When there is none, the outcomes that need it must be
    * unknown: it has been reported as an error, except in a render, which sees one source only.
    */
-  lookUp<Spec extends TaggedSpec, Raw>(kind: Kind<Spec, Raw>, name: string, path: Path): Resource<Spec> | undefined;
+  lookUp<Spec>(kind: KindOf<Spec>, name: string, path: Path): Resource<Spec> | undefined;
 }
 
 export interface Expectation<Spec extends TestSpec> {

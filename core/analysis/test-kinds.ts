@@ -1,3 +1,4 @@
+import { networkTest } from '../network/test-kind.ts';
 import type { TestKind } from './test-kind.ts';
 
-export const testKinds: readonly TestKind[] = [];
+export const testKinds: readonly TestKind[] = [networkTest];

@@ -94,7 +94,8 @@ describe('network ACLs', () => {
     const dual = subnet('db', { ipv6CIDRBlock: '2001:db8::/64' });
     const everyone = entry(100, 'allow', '0.0.0.0/0');
     const acl = guarded(everyone, { ...everyone, egress: true })[2];
-    const report = await previewOf([vpc(), dual], [vpc(), dual, acl]);
+    const main = vpc({ amazonProvidedIPv6CIDRBlock: true });
+    const report = await previewOf([main, dual], [main, dual, acl]);
     expect(messageOf(report, 'traffic-lost')).toContain('all traffic from ::/0, all traffic to ::/0');
   });
 

@@ -1,4 +1,6 @@
-import { API_VERSION, groupOf, type Kind } from '../../core/kind.ts';
+import { TEST_API_VERSION } from '../../core/analysis/test-kind.ts';
+import { testKinds } from '../../core/analysis/test-kinds.ts';
+import { API_VERSION, groupOf } from '../../core/kind.ts';
 import { kinds } from '../../core/kinds.ts';
 import { referenceShape, type Schema } from '../../core/schema/schema.ts';
 import { asSet, compact, type Fields } from '../../core/values.ts';
@@ -64,14 +66,17 @@ function when(properties: Fields, consequence: Fields): string {
 /** One schema for all kinds, so that it can serve a file that mixes them with other objects. One entry a line. */
 export function jsonSchemaFiles(): Record<string, string> {
   const definitions = new Definitions();
-  const versionOf = (kind: Kind): string => `${groupOf(kind)}/${API_VERSION}`;
-  const groups = asSet(kinds.map(versionOf)).map((version) => {
-    const names = kinds.filter((kind) => versionOf(kind) === version).map(({ name }) => name);
+  const all = [
+    ...kinds.map((kind) => ({ kind, version: `${groupOf(kind)}/${API_VERSION}` })),
+    ...testKinds.map((kind) => ({ kind, version: TEST_API_VERSION })),
+  ];
+  const groups = asSet(all.map(({ version }) => version)).map((version) => {
+    const names = all.filter((one) => one.version === version).map(({ kind }) => kind.name);
     return when({ apiVersion: { const: version } }, { kind: { enum: names } });
   });
-  const specs = kinds.map((kind) =>
+  const specs = all.map(({ kind, version }) =>
     when(
-      { apiVersion: { const: versionOf(kind) }, kind: { const: kind.name } },
+      { apiVersion: { const: version }, kind: { const: kind.name } },
       { spec: { ...convert(kind.spec, kind.name, definitions), description: kind.description } },
     ),
   );
