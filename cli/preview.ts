@@ -2,6 +2,7 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import type { PrefixListFacts } from '../core/plan/context.ts';
 import { CODES, type Code } from '../preview/codes.ts';
 import type { PreviewFlags } from '../preview/command.ts';
+import { policyOptions } from './policy-options.ts';
 import { withSelection } from './selection.ts';
 
 const EXAMPLES = `
@@ -13,13 +14,11 @@ Examples:
 It exits 1 on an error or an error-level finding, and still prints the report.`;
 
 export function previewCommand(): Command {
-  return withSelection(new Command('preview'))
+  const command = withSelection(new Command('preview'))
     .description('show what going from a base to the working tree will do in AWS')
     .requiredOption('--base <ref|directory>', 'the Git revision or the directory to compare with')
     .option('--live', 'read AWS, and never write, instead of assuming that it matches the base')
-    .option('--cluster-id <id>', "the controller's --cluster-id (default: the only one in the owner tags)")
     .option('--aws-region <region>', "the controller's region (default with --live: $AWS_REGION)")
-    .addOption(new Option('--deletion-policy <policy>', "the controller's default").choices(['delete', 'retain']))
     .option('--sg-rule-quota <rules>', 'rules per security group (default: 60, or looked up with --live)', parseCount)
     .option('--prefix-list-weight <id=N[:IPv6]>', 'what a prefix list costs in each rule; repeatable', parseWeight)
     .addOption(new Option('--format <format>', 'what to print').choices(['text', 'markdown', 'json']).default('text'))
@@ -31,6 +30,8 @@ export function previewCommand(): Command {
       const { runPreview } = await import('../preview/command.ts');
       process.exitCode = await runPreview(directory, flags);
     });
+  for (const option of policyOptions()) command.addOption(option);
+  return command;
 }
 
 function parseCount(text: string): number {

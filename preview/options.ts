@@ -1,4 +1,4 @@
-import type { DeletionPolicy } from '../core/directives.ts';
+import type { PolicyFlags } from '../core/lifecycle/policy.ts';
 import type { PrefixListFacts } from '../core/plan/context.ts';
 import type { Code } from './codes.ts';
 
@@ -11,12 +11,10 @@ export interface SelectionFlags {
 }
 
 /** The flags of `ackord preview` that bear on the report. */
-export interface PreviewOptions extends SelectionFlags {
+export interface PreviewOptions extends SelectionFlags, Partial<PolicyFlags> {
   base: string;
   live?: boolean;
-  clusterId?: string;
   awsRegion?: string;
-  deletionPolicy?: DeletionPolicy;
   sgRuleQuota?: number;
   prefixListWeight?: Record<string, PrefixListFacts>;
   failOn?: Code[];

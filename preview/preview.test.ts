@@ -21,7 +21,7 @@ describe('calls', () => {
       'delete old DeleteSubnet',
       'delete old DeleteVpc',
     ]);
-    expect(report.changes.map(({ wave }) => wave)).toEqual([-100, -99, null, null]);
+    expect(report.changes.map(({ wave }) => wave)).toEqual([-100, -100, null, null]);
   });
 
   test('groups that name each other are untied before they are deleted', async () => {

@@ -27,6 +27,8 @@ export interface Call {
   service: string;
   operation: string;
   description: string;
+  /** Within a wave, it is sent after the calls of earlier rounds that it depends on. The first is 1. */
+  round?: number;
   /** It would be sent without this change too. */
   drift?: true;
 }

@@ -88,7 +88,9 @@ async function renderAll(
     for (const problem of result.problems) problems.push(problem);
     const app = source.app?.name;
     const orphaned = !source.cascades && !remaining.has(app);
-    const objects = result.ok ? result.objects.map((object) => ({ ...object, app, orphaned })) : [];
+    const objects = result.ok
+      ? [...result.objects, ...result.tests].map((object) => ({ ...object, app, orphaned }))
+      : [];
     byCluster.set(source.cluster, [...(byCluster.get(source.cluster) ?? []), ...objects]);
   }
   return byCluster;

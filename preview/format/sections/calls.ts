@@ -1,19 +1,27 @@
-import { asSet, listed } from '../../../core/values.ts';
-import type { Action, Call, Calls, Report } from '../../report.ts';
+import { asSet, groupedBy, listed } from '../../../core/values.ts';
+import type { Action, Call, Calls, Change, Report } from '../../report.ts';
 import { FEW_ROWS, resource, withoutRepeats, type Cell, type Section, type Tone } from '../section.ts';
 
 const ACTION_TONES: Partial<Record<Action, Tone>> = { create: 'added', delete: 'removed' };
 
 export function callsSection({ changes }: Report): Section {
-  const rows = changes.flatMap((change) => {
-    const subject: Cell = [
-      { word: change.action, tone: ACTION_TONES[change.action] ?? 'changed' },
-      ...resource(change),
-    ];
-    return callCells(change).map((cells) => [[String(change.wave ?? 'prune')], subject, ...cells]);
-  });
-  const columns = ['Wave', 'Resource', 'Call', 'What it does'];
-  return { title: 'AWS calls', columns, rows: withoutRepeats(rows, 2), folded: rows.length > FEW_ROWS };
+  const waves = groupedBy(changes, ({ wave }) => String(wave ?? 'prune'));
+  const hasRounds = changes.some(({ calls }) => calls.some(({ round = 1 }) => round > 1));
+  const rows = [...waves].flatMap(([wave, inWave]) =>
+    inWave
+      .flatMap(rowsOf)
+      .sort((a, b) => a.round - b.round)
+      .map(({ round, cells }): Cell[] => [[wave], hasRounds ? [String(round)] : [], ...cells]),
+  );
+  const columns = ['Wave', 'Round', 'Resource', 'Call', 'What it does'];
+  return { title: 'AWS calls', columns, rows: withoutRepeats(rows, 3), folded: rows.length > FEW_ROWS };
+}
+
+function rowsOf(change: Change): { round: number; cells: Cell[] }[] {
+  const subject: Cell = [{ word: change.action, tone: ACTION_TONES[change.action] ?? 'changed' }, ...resource(change)];
+  const calls = [...change.calls, ...change.held];
+  const last = change.calls.at(-1)?.round ?? 1;
+  return callCells(change).map((cells, index) => ({ round: calls[index]?.round ?? last, cells: [subject, ...cells] }));
 }
 
 export function driftSection({ drift }: Report): Section {
