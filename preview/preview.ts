@@ -1,15 +1,13 @@
-import { DEFAULT_RULE_QUOTA } from '../core/ec2/security-group/quota.ts';
 import { compact } from '../core/values.ts';
 import { parametersFromFlags } from '../plugin/parameters.ts';
 import { hasErrors, problemOf, Refusal, type Problem } from '../plugin/problems.ts';
 import { findRoot, locate } from '../plugin/sources/repository.ts';
 import { withScratch } from '../plugin/sources/scratch.ts';
 import { openBase } from './base.ts';
-import { compare } from './compare.ts';
 import { problemFinding, ranked } from './findings.ts';
-import type { Knowledge } from './knowledge.ts';
+import { previewOffline } from './offline.ts';
 import type { PreviewOptions } from './options.ts';
-import { pairUp, type Sides } from './pairs.ts';
+import type { Sides } from './pairs.ts';
 import { mergeEffects, type AwsReading, type Effects, type Finding, type Report } from './report.ts';
 import { renderSides, type Rendered } from './sides.ts';
 
@@ -45,9 +43,9 @@ async function examine(given: string | undefined, options: PreviewOptions, scrat
   const findings = [...base.findings, ...renderFindings(rendered)];
   if (findings.some(({ severity }) => severity === 'error')) return { findings };
 
-  const outcome = await (options.live
-    ? compareLive(rendered.clusters, options)
-    : compareOffline(rendered.clusters, options));
+  const outcome: Outcome = options.live
+    ? await compareLive(rendered.clusters, options)
+    : mergeEffects(rendered.clusters.map((sides) => previewOffline(sides, options)));
   return { ...mergeEffects([{ findings }, outcome]), aws: outcome.aws };
 }
 
@@ -67,24 +65,6 @@ function renderFindings({ problems: { base, head } }: Rendered): Finding[] {
   return [...findings, problemFinding('invalid-base', { ...broken, message: `in the base, ${broken.message}`, fix })];
 }
 
-function compareOffline(clusters: readonly Sides[], options: PreviewOptions): Outcome {
-  const knowledge: Knowledge = {
-    mode: 'offline',
-    clusterId: options.clusterId,
-    defaultRegion: options.awsRegion,
-    sightings: new Map(),
-    values: new Map(),
-    facts: {
-      ruleQuota: { value: options.sgRuleQuota ?? DEFAULT_RULE_QUOTA, assumed: false },
-      prefixLists: options.prefixListWeight,
-    },
-    findings: [],
-  };
-  return mergeEffects(
-    clusters.map((sides) => compare(sides, pairUp(sides, options.deletionPolicy ?? 'delete'), knowledge)),
-  );
-}
-
 async function compareLive(clusters: readonly Sides[], options: PreviewOptions): Promise<Outcome> {
   const [sides = { base: [], head: [] }, another] = clusters;
   if (another) {
@@ -94,8 +74,5 @@ async function compareLive(clusters: readonly Sides[], options: PreviewOptions):
       { fix },
     );
   }
-  const pairs = pairUp(sides, options.deletionPolicy ?? 'delete');
-  const { readLive } = await import('./live/read.ts');
-  const { knowledge, aws } = await readLive(sides, pairs, options);
-  return { ...compare(sides, pairs, knowledge), aws };
+  return (await import('./live/live.ts')).previewLive(sides, options);
 }
