@@ -21,6 +21,8 @@ export const SEVERITY_OF = {
   DependencyNotFound: 'waiting',
   InUse: 'waiting',
   Deleting: 'waiting',
+  AwaitingRelease: 'waiting',
+  AwaitingCommit: 'waiting',
   InternalError: 'waiting',
 
   ProgressDeadlineExceeded: 'stalled',
@@ -43,6 +45,8 @@ export const SEVERITY_OF = {
   LocationChanged: 'stalled',
   DriftDetected: 'stalled',
   DeletionCapReached: 'stalled',
+  MoveRefused: 'stalled',
+  AnotherControllerRunning: 'stalled',
 
   InvalidSpec: 'terminal',
   FixedFieldChanged: 'terminal',

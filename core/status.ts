@@ -29,6 +29,15 @@ const persisted = s.object(
       { change: s.required(s.string()), message: s.required(s.string()) },
       { description: 'A change that was given up because AWS refused a part of it.' },
     ),
+    move: s.object(
+      { from: s.list(s.string()), left: s.string(), leftTo: s.string() },
+      {
+        description:
+          'The move that ackord/moved-from asked for, once made: the former names, and the resource given up for it.',
+      },
+    ),
+    shared: s.boolean({ description: 'The resource has moved from this name to another object, which still has it.' }),
+    usedRole: s.boolean({ description: 'The resource was reached through a role.' }),
     pausedSpec: s.string({ description: 'A digest of the spec that had converged when the object was paused.' }),
     waitsFor: s.list(s.string(), { description: 'The objects that this one waits for, as kind/namespace/name.' }),
     waitingSince: s.string({ format: 'date-time', description: 'When the progress deadline began to count.' }),

@@ -65,7 +65,11 @@ export function asSet<T>(items: readonly T[]): T[] {
 }
 
 export function digest(value: unknown): string {
-  return createHash('sha256').update(stableJson(value)).digest('hex').slice(0, 12);
+  return digestOfText(stableJson(value));
+}
+
+export function digestOfText(text: string): string {
+  return createHash('sha256').update(text).digest('hex').slice(0, 12);
 }
 
 /** The same fields without those that are undefined. */

@@ -243,6 +243,24 @@ spec:
                           type: string
                         message:
                           type: string
+                    move:
+                      description: "The move that ackord/moved-from asked for, once made: the former names, and the resource given up for it."
+                      type: object
+                      properties:
+                        from:
+                          type: array
+                          items:
+                            type: string
+                        left:
+                          type: string
+                        leftTo:
+                          type: string
+                    shared:
+                      description: The resource has moved from this name to another object, which still has it.
+                      type: boolean
+                    usedRole:
+                      description: The resource was reached through a role.
+                      type: boolean
                     pausedSpec:
                       description: A digest of the spec that had converged when the object was paused.
                       type: string

@@ -107,17 +107,20 @@ export class Engine {
     const { catalog, transient, observer } = this.runtime;
     observer?.onObjectChange?.(kind, current, previous);
     if (!this.#isStarted) return;
-    const name = nameOf((current ?? previous) as KubeObject);
-    if (!current) transient.delete(keyOf(name));
-    else if (!previous || !asksTheSame(current, previous) || lostStatus(current, previous))
-      this.#queue.add(keyOf(name), 'urgent');
-
+    const object = (current ?? previous) as KubeObject;
+    const isEdit = !current || !previous || !asksTheSame(current, previous);
     const hasNewId = idOf(kind, current) !== idOf(kind, previous);
+    if (!current) transient.delete(keyOf(nameOf(object)));
+    else if (isEdit || lostStatus(current, previous)) this.#hurry([current]);
+    if (isEdit || hasNewId) this.#hurry(catalog.movePartnersOf(object));
     if (!hasNewId && stageOf(current) === stageOf(previous)) return;
     // A converged referrer cares about its target's id, but not about its readiness.
-    const referrers = catalog.referrersOf(name).filter((referrer) => hasNewId || !isSynced(referrer));
-    const freed = current ? [] : catalog.targetsOf(name).filter(isDeleting);
-    for (const other of [...referrers, ...freed]) this.#queue.add(keyOf(nameOf(other)), 'urgent');
+    this.#hurry(catalog.referrersOf(nameOf(object)).filter((referrer) => hasNewId || !isSynced(referrer)));
+    if (!current) this.#hurry(catalog.targetsOf(nameOf(object)).filter(isDeleting));
+  }
+
+  #hurry(objects: readonly KubeObject[]): void {
+    for (const object of objects) this.#queue.add(keyOf(nameOf(object)), 'urgent');
   }
 }
 

@@ -1,5 +1,4 @@
-import { ANNOTATION } from '../directives.ts';
-import { digest } from '../values.ts';
+import { missingConsent } from './consent.ts';
 import type { PlanContext } from './context.ts';
 import { isBlock, type Block, type Plan, type PlanItem, type Step } from './plan.ts';
 
@@ -8,7 +7,10 @@ export const TAGS_LANE = 'tags';
 /** Cuts each lane at its first block: a stated one, a reference that cannot be used yet, or a lack of consent. */
 export function settleLanes(items: readonly PlanItem[], context: PlanContext): Plan {
   const plan: Plan = { steps: [], blocks: [], held: [] };
-  const consent = missingConsent(items, context);
+  const consent = missingConsent(
+    items.filter((item): item is Step => !isBlock(item)),
+    context,
+  );
   const closed = new Set<string | undefined>();
   for (const item of items) {
     if (!closed.has(item.lane)) {
@@ -34,15 +36,4 @@ export function unusableReference(step: Step, { unresolved, unready }: PlanConte
     [...unresolved].find(([standIn]) => input.includes(standIn))?.[1] ??
     [...unready].find(([value]) => wanted.includes(value))?.[1]
   );
-}
-
-function missingConsent(items: readonly PlanItem[], context: PlanContext): Block | undefined {
-  const disruptive = items.filter((item): item is Step => !isBlock(item) && item.disruption !== undefined);
-  if (disruptive.length === 0) return undefined;
-  const hashes = disruptive.map((step) => digest([step.operation, step.changes]).slice(0, 8));
-  // One part for each step, so that consent still holds for the rest when a pass ends between two of them.
-  const allowed = context.allowedDisruption?.trim().split('-') ?? [];
-  if (hashes.every((hash) => allowed.includes(hash))) return undefined;
-  const consent = `To accept that, set the annotation ${ANNOTATION.allowDisruption}: "${hashes.join('-')}".`;
-  return { reason: 'DisruptionNotAllowed', message: [...disruptive.map((step) => step.disruption), consent].join(' ') };
 }

@@ -6,7 +6,7 @@ const graphs = (fixed: fc.Arbitrary<number | undefined>) =>
   fc
     .array(fc.record({ fixed, targets: fc.array(fc.nat(), { maxLength: 2 }) }), { minLength: 1, maxLength: 9 })
     .map((drafts) => {
-      const nodes = drafts.map((draft): WaveNode => ({ fixed: draft.fixed, earliest: -100, needs: [] }));
+      const nodes = drafts.map((draft): WaveNode => ({ fixed: draft.fixed, lead: 0, needs: [] }));
       drafts.forEach(({ targets }, index) => (nodes[index].needs = targets.map((n) => nodes[n % nodes.length])));
       return nodes;
     });
@@ -26,13 +26,9 @@ const edgesOf = (nodes: WaveNode[]) => nodes.flatMap((node) => node.needs.map((t
 const isImpossible = (nodes: WaveNode[]) =>
   nodes.some((node) => [...reachedFrom(node)].some((target) => node.fixed! < target.fixed!));
 
-it('puts targets strictly first, a cycle in one wave, and everything before wave 0', () => {
+it('gives everything the shared wave when nothing is fixed', () => {
   check(derivedOnly, (nodes) => {
-    const waves = assignWaves(nodes);
-    for (const node of nodes) expect(waves.get(node)).toBeLessThan(0);
-    for (const [node, target] of edgesOf(nodes)) {
-      expect(Math.sign(waves.get(node)! - waves.get(target)!)).toBe(reachedFrom(target).has(node) ? 0 : 1);
-    }
+    expect(new Set(assignWaves(nodes).values())).toEqual(new Set([-100]));
   });
 });
 
@@ -66,26 +62,9 @@ it('does not depend on the order of the input', () => {
   });
 });
 
-it('renumbers only what needs an added object', () => {
-  const possible = mixed.filter((nodes) => !isImpossible(nodes) && nodes[0].fixed === undefined);
-  check(fc.oneof(derivedOnly, possible), (nodes) => {
-    const [added, ...others] = nodes;
-    const related = others.filter((node) => reachedFrom(node).has(added));
-    // A fixed wave pulls what it needs forward, and through the added object it may now need more.
-    fc.pre(related.every(({ fixed }) => fixed === undefined));
-    const after = assignWaves(nodes);
-    const copies = new Map(others.map((node) => [node, { ...node }]));
-    for (const copy of copies.values()) copy.needs = copy.needs.flatMap((target) => copies.get(target) ?? []);
-    const before = assignWaves([...copies.values()]);
-    for (const node of others.filter((other) => !related.includes(other))) {
-      expect(after.get(node)).toBe(before.get(copies.get(node)!));
-    }
-  });
-});
-
-it('orders a chain of 20,000 before wave 0', () => {
+it('pulls a chain of 20,000 forward to the fixed wave that needs it', () => {
   const nodes: WaveNode[] = [];
-  while (nodes.length < 20_000) nodes.push({ earliest: -100, needs: nodes.slice(-1) });
-  const waves = assignWaves(nodes.toReversed());
-  expect([0, 1, 99, 19_999].map((index) => waves.get(nodes[index]))).toEqual([-100, -99, -1, -1]);
+  while (nodes.length < 20_000) nodes.push({ lead: 0, needs: nodes.slice(-1) });
+  nodes[19_999].fixed = -200;
+  expect(new Set(assignWaves(nodes).values())).toEqual(new Set([-200]));
 });

@@ -1,10 +1,8 @@
-import { components } from './components.ts';
-
 export interface WaveNode {
   /** A wave that must be kept. */
   fixed?: number;
-  /** The wave to take when nothing else decides. */
-  earliest: number;
+  /** How many waves before its users it goes when it can. Sharing their wave would be safe, but for a role. */
+  lead: number;
   needs: WaveNode[];
 }
 
@@ -14,55 +12,38 @@ export interface Deadlock<Node> {
   chain: Node[];
 }
 
-interface Group {
-  members: WaveNode[];
-  needs: Set<Group>;
-  fixed?: number;
-  latest: number;
-  wave: number;
-}
+/** The wave that our objects share. The controller orders them within it. */
+export const SHARED_WAVE = -100;
 
 /**
- * Gives each node the wave after all that it needs, and a cycle one wave. Waves count up from fixed starting points,
- * never down from the deepest chain, so a node's wave depends only on what it needs and on fixed waves that need it.
- * Where no wave is left between two nodes they share one, which is safe: only an earlier wave can deadlock.
+ * Gives every node the shared wave, less its lead. Only fixed waves move it: forward to the first that needs it, and
+ * back to the last that it needs.
  */
 export function assignWaves<Node extends WaveNode>(nodes: readonly Node[]): Map<Node, number> {
-  const groups = groupCycles(nodes);
-  for (const group of groups.toReversed()) {
-    group.latest = group.fixed ?? group.latest;
-    for (const target of group.needs) target.latest = Math.min(target.latest, group.latest - 1);
-  }
-  const waves = new Map<Node, number>();
-  for (const group of groups) {
-    const needed = highest([...group.needs].map((target) => target.wave));
-    // Sharing wave -1 with a target is better than joining the workloads in wave 0.
-    const wanted = Math.max(highest(group.members.map((node) => node.earliest)), needed === -1 ? -1 : needed + 1);
-    group.wave = Math.max(group.fixed ?? Math.min(wanted, group.latest), needed);
-    for (const node of group.members) waves.set(node as Node, node.fixed ?? group.wave);
+  const users = new Map<WaveNode, WaveNode[]>(nodes.map((node) => [node, []]));
+  for (const node of nodes) for (const target of node.needs) users.get(target)?.push(node);
+  const fixed = nodes.filter((node) => node.fixed !== undefined).sort((a, b) => Number(a.fixed) - Number(b.fixed));
+  const firstUser = spread(fixed, (node) => node.needs);
+  const lastTarget = spread(fixed.toReversed(), (node) => users.get(node) ?? []);
+  const waveOf = (node: Node): number =>
+    Math.max(Math.min(SHARED_WAVE, firstUser.get(node) ?? Infinity) - node.lead, lastTarget.get(node) ?? -Infinity);
+  return new Map(nodes.map((node) => [node, node.fixed ?? waveOf(node)]));
+}
+
+/** Gives each node the wave of the first fixed node that leads to it through derived ones. */
+function spread(fixed: readonly WaveNode[], next: (node: WaveNode) => WaveNode[]): Map<WaveNode, number> {
+  const waves = new Map<WaveNode, number>();
+  for (const source of fixed) {
+    const reached = [source];
+    // This also visits the nodes that it adds.
+    for (const node of reached) {
+      for (const other of next(node).filter((one) => one.fixed === undefined && !waves.has(one))) {
+        waves.set(other, source.fixed as number);
+        reached.push(other);
+      }
+    }
   }
   return waves;
-}
-
-/** Targets come first in the result. */
-function groupCycles(nodes: readonly WaveNode[]): Group[] {
-  const groupOf = new Map<WaveNode, Group>();
-  return components(nodes, (node) => node.needs).map((members) => {
-    const fixed = members.flatMap((node) => node.fixed ?? []);
-    const group: Group = {
-      members,
-      needs: new Set(members.flatMap((node) => node.needs.flatMap((target) => groupOf.get(target) ?? []))),
-      fixed: fixed.length > 0 ? highest(fixed) : undefined,
-      latest: Infinity,
-      wave: 0,
-    };
-    for (const node of members) groupOf.set(node, group);
-    return group;
-  });
-}
-
-function highest(numbers: number[]): number {
-  return numbers.reduce((a, b) => Math.max(a, b), -Infinity);
 }
 
 /** Each fixed node that needs a later one. */

@@ -1,3 +1,5 @@
+import { SUBNET } from '../../core/ec2/fields.ts';
+import { providedBy, PROVIDER_KIND, requiredBy } from '../../core/order/needs.ts';
 import { resolveReferences, standInFor } from '../../core/references.ts';
 import { groupedBy, isFields, type Fields } from '../../core/values.ts';
 import { identityOf, type RenderedObject } from '../objects.ts';
@@ -20,21 +22,12 @@ export function isAckResource({ group }: RenderedObject): boolean {
 }
 
 /** Gives a function that lists what an object needs from the same render. */
-export function needsAmong(
-  objects: readonly RenderedObject[],
-  isFixed: (object: RenderedObject) => boolean,
-): (object: RenderedObject) => RenderedObject[] {
+export function needsAmong(objects: readonly RenderedObject[]): (object: RenderedObject) => RenderedObject[] {
   const byIdentity = new Map(objects.map((object) => [identityOf(object), object]));
   const namespaces = groupedBy(objects.filter(isNamespace), ({ name }) => name);
   const resources = groupedBy(objects.filter(isAckResource), ({ namespace, name }) => `${namespace}/${name}`);
   const grants = objects.filter(grantsRole);
-  // A link that an object both provides and requires only gathers peers in one wave, and a fixed wave opts out of that.
-  const links = (object: RenderedObject, side: 'requires' | 'provides'): string[] => {
-    const mutual = isFixed(object) ? linksOf(object, side === 'requires' ? 'provides' : 'requires') : [];
-    return linksOf(object, side).filter((link) => !mutual.includes(link));
-  };
-  const provided = objects.flatMap((object) => links(object, 'provides').map((link) => ({ link, object })));
-  const providers = groupedBy(provided, ({ link }) => link);
+  const providersOf = providersAmong(objects);
 
   const targetsOf = (object: RenderedObject): RenderedObject[] => {
     if (!object.managed) {
@@ -47,8 +40,7 @@ export function needsAmong(
       ({ target: { group, kind }, namespace, name }) =>
         byIdentity.get(identityOf({ group, kind, namespace, name })) ?? [],
     );
-    const required = links(object, 'requires').flatMap((link) => providers.get(link) ?? []);
-    return [...referred, ...required.map((provider) => provider.object)];
+    return [...referred, ...providersOf(object)];
   };
 
   return (object) => {
@@ -61,9 +53,22 @@ export function needsAmong(
   };
 }
 
-function linksOf({ managed, namespace }: RenderedObject, side: 'requires' | 'provides'): string[] {
-  if (!managed?.spec || !managed.kind[side]) return [];
-  return managed.kind[side](resolveReferences(managed.kind, managed.spec, namespace, standInFor));
+/** Gives a function that lists the objects which AWS needs for one of ours, though no reference names them. */
+function providersAmong(objects: readonly RenderedObject[]): (object: RenderedObject) => RenderedObject[] {
+  const specOf = ({ managed, namespace }: RenderedObject): object =>
+    managed?.spec ? resolveReferences(managed.kind, managed.spec, namespace, standInFor) : {};
+  const ofKinds = (kinds: readonly string[]): RenderedObject[] =>
+    objects.filter(({ managed, kind }) => managed && kinds.includes(kind));
+  const providers = groupedBy(ofKinds(Object.values(PROVIDER_KIND)), (one) => providedBy(one.kind, specOf(one)) ?? '');
+  const subnets = new Map(ofKinds(['Subnet']).map((subnet) => [standInFor({ ...subnet, target: SUBNET }), subnet]));
+  const vpcOfSubnet = (id: string): string | undefined => {
+    const subnet = subnets.get(id);
+    return subnet && stringAt(specOf(subnet), 'vpcID');
+  };
+  return (object) => {
+    const needs = object.kind in PROVIDER_KIND ? requiredBy(object.kind, specOf(object), vpcOfSubnet) : [];
+    return needs.flatMap(({ link }) => providers.get(link) ?? []);
+  };
 }
 
 /** Other ACK controllers write references as we do. A Role that moves forward must take its Policy along. */

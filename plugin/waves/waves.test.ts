@@ -2,7 +2,6 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { ec2Object, groups, ref, securityGroup, subnet, tcp, vpc } from '../../test/sandbox/manifests.ts';
 import { configMap, errorsOf, manifestsOf, messagesOf, renderOf } from '../../test/sandbox/rendering.ts';
-import { inIpSet, ipSet, rule, webAcl } from '../../test/sandbox/waf.ts';
 
 const WAVE = 'argocd.argoproj.io/sync-wave';
 const at = (wave: number) => ({ [WAVE]: String(wave) });
@@ -32,10 +31,10 @@ function wavesOf(objects: object[], parameters = {}): Record<string, number | un
 }
 
 describe('derived waves', () => {
-  it('puts targets first and a ring in one wave, and leaves workloads alone', () => {
+  it('gives our objects one wave, and leaves workloads alone', () => {
     const ring = [group('a', ['b']), group('b', ['c']), group('c', ['a', 'c'])];
     const objects = [configMap('app'), group('d', ['a']), ...ring, subnet('private'), vpc()];
-    expect(wavesOf(objects)).toEqual({ main: -100, private: -99, a: -99, b: -99, c: -99, d: -98, app: undefined });
+    expect(wavesOf(objects)).toEqual({ main: -100, private: -100, a: -100, b: -100, c: -100, d: -100, app: undefined });
   });
 
   it('takes a reference to something outside the render for granted', () => {
@@ -76,9 +75,10 @@ describe('derived waves', () => {
 
 describe('explicit waves', () => {
   it.each([
-    ['follows an explicit target', [vpc({}, at(-5)), subnet('s')], { main: -5, s: -4 }],
-    ['shares wave -1 to stay before workloads', [vpc({}, at(-1)), subnet('s')], { main: -1, s: -1 }],
-    ['precedes an explicit referrer', [vpc(), subnet('s', {}, at(-200))], { main: -201, s: -200 }],
+    ['joins a later explicit target', [vpc({}, at(-5)), subnet('s')], { main: -5, s: -5 }],
+    ['stays behind an earlier one', [vpc({}, at(-300)), subnet('s')], { main: -300, s: -100 }],
+    ['keeps a role before its user', [vpc({}, at(-200)), selector('role')], { main: -200, role: -201 }],
+    ['joins an earlier explicit referrer', [vpc(), subnet('s', {}, at(-200))], { main: -200, s: -200 }],
     ['fits between two', [vpc({}, at(1)), group('a', []), group('b', ['a'], at(2))], { main: 1, a: 1, b: 2 }],
     ['joins the explicit member of its cycle', [group('a', ['b']), group('b', ['a'], at(-7))], { a: -7, b: -7 }],
     [
@@ -86,12 +86,12 @@ describe('explicit waves', () => {
       [annotated(namespace(), at(-1)), vpc()],
       { default: -1, main: -100 },
     ],
-    ["counts Helm's hook weight as a wave", [vpc({}, { 'helm.sh/hook-weight': '-9' }), subnet('s')], { s: -8 }],
+    ["counts Helm's hook weight as a wave", [vpc({}, { 'helm.sh/hook-weight': '-9' }), subnet('s')], { s: -9 }],
   ])('%s', (_, objects, waves) => expect(wavesOf(objects)).toEqual(waves));
 
   it('warns when one pushes an object past the workloads', () => {
     const result = renderOf([vpc({}, at(0)), subnet('s')]);
-    expect(messagesOf(result)).toEqual([expect.stringMatching(/warning: Subnet s: .*is wave 1, to follow VPC main/)]);
+    expect(messagesOf(result)).toEqual([expect.stringMatching(/warning: Subnet s: .*is wave 0, to join VPC main/)]);
   });
 
   it('reports a deadlock with the chain that causes it', () => {
@@ -134,7 +134,7 @@ describe('explicit waves', () => {
 describe("other controllers' objects", () => {
   const database = other('rds.services.k8s.aws/v1alpha1', 'DBInstance', 'db', { vpcSecurityGroupRefs: [ref('a')] });
 
-  it('come first when ours refer to them, and bring what they refer to', () => {
+  it('share our wave when ours refer to them, and bring what they refer to', () => {
     const iam = 'iam.services.k8s.aws/v1alpha1';
     const flowLog = ec2Object('FlowLog', 'log', {
       resourceID: 'vpc-0123456789abcdef0',
@@ -145,7 +145,7 @@ describe("other controllers' objects", () => {
     });
     const role = other(iam, 'Role', 'delivery', { policyRefs: [ref('write')], permissionsBoundaryRef: ref('limit') });
     const policies = ['write', 'limit', 'unused'].map((name) => other(iam, 'Policy', name));
-    expect(wavesOf([flowLog, role, ...policies])).toEqual({ write: -100, limit: -100, delivery: -99, log: -98 });
+    expect(wavesOf([flowLog, role, ...policies])).toEqual({ write: -100, limit: -100, delivery: -100, log: -100 });
     const late = annotated(role, at(1));
     expect(errorsOf(renderOf([annotated(flowLog, at(0)), late]))).toEqual([
       expect.stringContaining('needs Role delivery'),
@@ -188,13 +188,10 @@ it('never puts an object before what it needs, and a second render changes nothi
   expect(rendered).toBeGreaterThan(100);
 });
 
-it('gathers web ACLs that list resources in one wave, unless they have waves of their own', () => {
-  const resourceARNs = ['arn:aws:appsync:us-east-1:123456789012:apis/shop'];
-  const objects = (first?: Record<string, string>, second?: Record<string, string>) => [
-    ipSet('office'),
-    webAcl('old', { resourceARNs }, first),
-    webAcl('new', { resourceARNs, rules: [rule('office', 1, inIpSet('office'))] }, second),
-  ];
-  expect(Object.values(wavesOf(objects())).sort()).toEqual([-100, -99, -99]);
-  expect(Object.values(wavesOf(objects(at(1), at(2)))).sort()).toEqual([-100, 1, 2]);
+it('refuses a NAT gateway in a wave before the internet gateway that AWS needs for it', () => {
+  const gateway = ec2Object('InternetGateway', 'out', { vpcRef: ref('main') }, at(2));
+  const nat = ec2Object('NATGateway', 'nat', { subnetRef: ref('s'), allocationRef: ref('address') }, at(1));
+  expect(errorsOf(renderOf([vpc(), subnet('s'), gateway, nat]))).toEqual([
+    expect.stringContaining('it needs InternetGateway out, which is in wave 2'),
+  ]);
 });

@@ -6,9 +6,6 @@ import type { Problem } from '../problems.ts';
 import { assignWaves, findDeadlocks, type Deadlock, type WaveNode } from './assign.ts';
 import { grantsRole, isAckResource, isNamespace, needsAmong } from './needs.ts';
 
-/** The wave of an object that refers to nothing. Role grants and Namespaces have waves of their own before it. */
-const FIRST_WAVE = -100;
-
 const WAVE_PATH = annotationPath(ARGO.wave);
 const INTEGER = /^[-+]?\d{1,15}$/;
 
@@ -51,7 +48,7 @@ export function orderWaves(objects: readonly RenderedObject[], derive: boolean, 
   for (const [{ object, fixed, needs }, wave] of waves) {
     const cause = needs.find((target) => (target.fixed ?? -1) >= 0)?.object;
     if (fixed !== undefined || !cause) continue;
-    const message = `is wave ${wave}, to follow ${title(cause)}, so workloads in wave 0 do not wait for it`;
+    const message = `is wave ${wave}, to join ${title(cause)}, so workloads in wave 0 do not wait for it`;
     tell(object, { severity: 'warning', message, fix: `remove the wave of ${title(cause)}` });
   }
 }
@@ -63,15 +60,15 @@ function writtenWave({ manifest }: RenderedObject): number | undefined {
 }
 
 function buildGraph(objects: readonly RenderedObject[], derive: boolean, tell: Tell): Node[] {
-  const needsOf = needsAmong(objects, (object) => writtenWave(object) !== undefined);
+  const needsOf = needsAmong(objects);
   const phasesOf = ({ manifest }: RenderedObject): string[] => hookPhases(manifest);
   const inWaves = (object: RenderedObject): boolean =>
     phasesOf(object).length === 0 || phasesOf(object).includes('Sync');
   const fixedWave = (object: RenderedObject): number | undefined => writtenWave(object) ?? (derive ? undefined : 0);
   const nodes = new Map<RenderedObject, Node>();
   const nodeOf = (object: RenderedObject): Node => {
-    const earliest = FIRST_WAVE - (isNamespace(object) ? 2 : Number(grantsRole(object)));
-    if (!nodes.has(object)) nodes.set(object, { object, earliest, fixed: fixedWave(object), needs: [] });
+    const lead = isNamespace(object) ? 2 : Number(grantsRole(object));
+    if (!nodes.has(object)) nodes.set(object, { object, lead, fixed: fixedWave(object), needs: [] });
     return nodes.get(object) as Node;
   };
 
@@ -91,7 +88,7 @@ function buildGraph(objects: readonly RenderedObject[], derive: boolean, tell: T
     .filter((object) => isAckResource(object) && !nodes.has(object) && inWaves(object))
     .map((object): Node => {
       const needs = needsOf(object).flatMap((target) => nodes.get(target) ?? []);
-      return { object, earliest: object.wave, fixed: object.wave, needs };
+      return { object, lead: 0, fixed: object.wave, needs };
     });
   return [...nodes.values(), ...dependants];
 }

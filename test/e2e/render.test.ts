@@ -28,10 +28,10 @@ test('prints the same objects as YAML and as JSON, and its own output unchanged'
   expect(yaml).toMatchObject({ code: 0, stderr: '' });
   expect(JSON.parse(json.stdout).items).toEqual(parseManifests(yaml.stdout));
   expect(wavesOf(parseManifests(yaml.stdout))).toEqual([
-    'SecurityGroup -99',
-    'SecurityGroup -99',
+    'SecurityGroup -100',
+    'SecurityGroup -100',
     'VPC -100',
-    'Subnet -99',
+    'Subnet -100',
     'ConfigMap hook',
   ]);
   expect((await runCli(['render', '-'], { input: json.stdout })).stdout).toBe(yaml.stdout);

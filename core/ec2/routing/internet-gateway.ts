@@ -52,7 +52,6 @@ export const internetGateway = ec2Kind<InternetGatewaySpec, RawInternetGateway>(
   },
   fixed: [],
   plansAroundUnresolved: true,
-  provides: ({ vpc }) => [`internet for ${vpc}`],
 
   see: (raw) => ({
     id: raw.InternetGatewayId,

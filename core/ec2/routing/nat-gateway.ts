@@ -78,8 +78,6 @@ export const natGateway = ec2Kind<NatGatewaySpec, NatGateway>({
   defaults: () => ({ connectivityType: 'public', availabilityMode: 'zonal' }),
   fixed: ['connectivityType', 'availabilityMode', 'subnetID', 'vpcID'],
   progressDeadlineMs: 20 * 60_000,
-  // A zonal one follows its subnet, which already follows the VPC as the internet gateway does.
-  requires: ({ availabilityMode, vpcID }) => (availabilityMode === 'regional' ? [`internet for ${vpcID}`] : []),
 
   see: (raw) => ({
     id: raw.NatGatewayId,

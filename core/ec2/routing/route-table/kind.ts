@@ -17,8 +17,6 @@ export const routeTable = ec2Kind<RouteTableSpec, RawRouteTable>({
   canonicalize: canonicalRouteTable,
   fixed: ['vpcID'],
   plansAroundUnresolved: true,
-  requires: ({ vpcID, routes = [] }) =>
-    routes.flatMap(({ transitGatewayID }) => (transitGatewayID ? [`${transitGatewayID} attached to ${vpcID}`] : [])),
 
   see: (raw) => ({ id: raw.RouteTableId, spec: { routes: setOrAbsent(staticRoutesOf(raw)) } }),
   create: ({ vpcID }, { tags, clientToken }) => ({
