@@ -9,6 +9,7 @@ export class Bucket {
   #filledAt: number;
   #line: Promise<void> = Promise.resolve();
   #sleeping = false;
+  #waiting = 0;
 
   constructor(limit: RateLimit, clock: Clock) {
     this.#limit = limit;
@@ -21,7 +22,13 @@ export class Bucket {
     return this.#sleeping;
   }
 
+  /** How long a caller who came now would wait. */
+  get expectedWaitMs(): number {
+    return Math.max(0, ((this.#waiting + 1 - this.#refill()) / this.#limit.refillPerSecond) * 1000);
+  }
+
   take(signal: AbortSignal): Promise<void> {
+    this.#waiting += 1;
     this.#line = this.#line.then(async () => {
       while (this.#refill() < 1 && !signal.aborted) {
         this.#sleeping = true;
@@ -29,6 +36,7 @@ export class Bucket {
       }
       this.#sleeping = false;
       this.#tokens -= 1;
+      this.#waiting -= 1;
     });
     return this.#line;
   }

@@ -66,6 +66,11 @@ export class Gateway {
     return this.#send(call);
   }
 
+  /** How long the call would wait for its turn under the rate limit. */
+  expectedWaitMs(call: Call): number {
+    return this.#bucketOf(call).expectedWaitMs;
+  }
+
   /** Joins concurrent look-ups into one call of `load`, which starts after all of them were asked for. */
   batched<Value>(
     batchKey: symbol,

@@ -8,7 +8,7 @@ import { isStructure, NEWER, newerFieldsIn } from '../../core/wafv2/newer-fields
  * so with this a reply keeps them under `NEWER`, and a request sends what it has there.
  */
 export function passNewerFields({ middlewareStack }: WAFV2Client): void {
-  const replies = new WeakMap<object, Buffer>();
+  const replies = new WeakMap<object, string>();
 
   middlewareStack.add(
     (next) => async (call) => {
@@ -19,7 +19,7 @@ export function passNewerFields({ middlewareStack }: WAFV2Client): void {
         request.body = JSON.stringify(body);
       }
       const result = await next(call);
-      const body: unknown = JSON.parse(replies.get(result.response as object)?.toString() || '{}');
+      const body: unknown = JSON.parse(replies.get(result.response as object) || '{}');
       eachStructure(result.output, body, keepDropped);
       return result;
     },
@@ -32,7 +32,8 @@ export function passNewerFields({ middlewareStack }: WAFV2Client): void {
       const result = await next(call);
       const response = result.response as { body: AsyncIterable<Uint8Array> | Buffer };
       const body = Buffer.isBuffer(response.body) ? response.body : await buffer(response.body);
-      replies.set(response, (response.body = body));
+      response.body = body;
+      replies.set(response, body.toString());
       return result;
     },
     // Before the SDK reads the reply.
