@@ -30,7 +30,7 @@ const persisted = s.object(
       { description: 'A change that was given up because AWS refused a part of it.' },
     ),
     move: s.object(
-      { from: s.list(s.string()), left: s.string(), leftTo: s.string() },
+      { from: s.list(s.string()), left: s.string(), leftTo: s.string(), created: s.boolean() },
       {
         description:
           'The move that ackord/moved-from asked for, once made: the former names, and the resource given up for it.',
@@ -41,6 +41,7 @@ const persisted = s.object(
     pausedSpec: s.string({ description: 'A digest of the spec that had converged when the object was paused.' }),
     waitsFor: s.list(s.string(), { description: 'The objects that this one waits for, as kind/namespace/name.' }),
     waitingSince: s.string({ format: 'date-time', description: 'When the progress deadline began to count.' }),
+    waitingUntil: s.string({ format: 'date-time', description: 'When the progress deadline passes.' }),
     missingSince: s.string({ format: 'date-time', description: 'When AWS first stopped listing the resource.' }),
     attempts: s.list(s.string(), { description: 'Digests of the steps that AWS accepted since the last convergence.' }),
     reconciledAt: s.string({ description: 'The last value of ackord/reconcile-at that was acted on.' }),

@@ -769,6 +769,8 @@ spec:
                           type: string
                         leftTo:
                           type: string
+                        created:
+                          type: boolean
                     shared:
                       description: The resource has moved from this name to another object, which still has it.
                       type: boolean
@@ -785,6 +787,10 @@ spec:
                         type: string
                     waitingSince:
                       description: When the progress deadline began to count.
+                      type: string
+                      format: date-time
+                    waitingUntil:
+                      description: When the progress deadline passes.
                       type: string
                       format: date-time
                     missingSince:

@@ -29,7 +29,7 @@ export function withDeadline(pass: Pass, block: Block): Block {
   const awaited = asSet(block.waitsFor?.map(keyOf) ?? []).slice(0, MOST_AWAITED);
   persisted.waitsFor = awaited.length > 0 ? awaited : undefined;
   if (!isTimed(pass, block)) {
-    persisted.waitingSince = undefined;
+    Object.assign(persisted, { waitingSince: undefined, waitingUntil: undefined });
     return block;
   }
   const now = runtime.clock.now();
@@ -41,9 +41,11 @@ export function withDeadline(pass: Pass, block: Block): Block {
   const causes = awaitedFrom(runtime, awaited).filter(({ key }) => key !== keyOf(name));
   const isHopeless = causes.some(({ object }) => needsPerson(object));
   const deadline = deadlineOf(runtime, kind, found);
-  const isInTime =
-    now < Date.parse(persisted.waitingSince) + deadline ||
-    (!isHopeless && causes.some(({ object }) => isWithinDeadline(runtime, object)));
+  const others = isHopeless ? [] : causes.map(({ object }) => endOfWait(runtime, object));
+  const until = Math.max(Date.parse(persisted.waitingSince) + deadline, ...others);
+  persisted.waitingUntil = timestamp(until);
+  // An object that has not had its first pass has not begun to use its time.
+  const isInTime = now < until || (!isHopeless && causes.some(({ object }) => !isObserved(object)));
   if (isInTime) return isHopeless ? { ...block, stalled: true } : block;
   const message = `No convergence within ${formatDuration(deadline)}. ${block.reason}: ${block.message}`;
   return { reason: 'ProgressDeadlineExceeded', message };
@@ -90,9 +92,9 @@ function needsPerson(object: KubeObject): boolean {
   return SEVERITY_OF[reason] === 'stalled' || SEVERITY_OF[reason] === 'terminal';
 }
 
-function isWithinDeadline(runtime: Runtime, object: KubeObject): boolean {
+/** By the object's own deadline, or two that wait for each other could put it off for ever. */
+function endOfWait(runtime: Runtime, object: KubeObject): number {
   const kind = runtime.catalog.kinds.get(object.kind)?.adapter.kind as Kind;
-  const since = object.status?.ackord?.waitingSince;
-  if (!isObserved(object)) return true;
-  return since !== undefined && runtime.clock.now() < Date.parse(since) + deadlineOf(runtime, kind, object);
+  const since = isObserved(object) ? object.status?.ackord?.waitingSince : undefined;
+  return since === undefined ? 0 : Date.parse(since) + deadlineOf(runtime, kind, object);
 }

@@ -27,7 +27,13 @@ function settledFields(pass: Pass, block: Block | undefined): Status {
   const shown = block && withDeadline(pass, block);
   const persisted = {
     ...pass.persisted,
-    ...(!block && { syncedGeneration: generation, waitingSince: undefined, waitsFor: undefined, abandoned: undefined }),
+    ...(!block && {
+      syncedGeneration: generation,
+      waitingSince: undefined,
+      waitingUntil: undefined,
+      waitsFor: undefined,
+      abandoned: undefined,
+    }),
     guards: guardsOf(pass),
   };
   return { observedGeneration: generation, conditions: conditionsFor(pass, shown), ackord: compact(persisted) };

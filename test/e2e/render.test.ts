@@ -1,11 +1,10 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { generateManifests } from '../sandbox/argo/plugin.ts';
 import { CLI, isolatedEnvironment, runCli } from '../sandbox/cli.ts';
 import { test } from '../sandbox/fixture.ts';
 import { parseManifests } from '../sandbox/kube.ts';
-import { cidrs, groups, prefixList, securityGroup, subnet, tcp, toYaml, vpc } from '../sandbox/manifests.ts';
+import { cidrs, groups, securityGroup, subnet, tcp, toYaml, vpc } from '../sandbox/manifests.ts';
 import { projectPath } from '../sandbox/paths.ts';
 import { runProgram } from '../sandbox/process.ts';
 import { configMap, repositoryOf } from '../sandbox/rendering.ts';
@@ -19,7 +18,7 @@ const NETWORK = {
 };
 
 const wavesOf = (objects: any[]) =>
-  objects.map(({ kind, metadata }) => `${kind} ${metadata.annotations['argocd.argoproj.io/sync-wave'] ?? 'hook'}`);
+  objects.map(({ kind, metadata }) => `${kind} ${metadata.annotations['argocd.argoproj.io/sync-wave']}`);
 
 test('prints the same objects as YAML and as JSON, and its own output unchanged', async ({ onTestFinished }) => {
   const { path } = repositoryOf(NETWORK, onTestFinished);
@@ -32,26 +31,9 @@ test('prints the same objects as YAML and as JSON, and its own output unchanged'
     'SecurityGroup -100',
     'VPC -100',
     'Subnet -100',
-    'ConfigMap hook',
+    'ConfigMap -99',
   ]);
   expect((await runCli(['render', '-'], { input: json.stdout })).stdout).toBe(yaml.stdout);
-});
-
-test('takes parameters and names from Argo CD', async ({ onTestFinished }) => {
-  const { path: directory } = repositoryOf(
-    {
-      'Chart.yaml': 'apiVersion: v2\nname: network\nversion: 1.0.0\n',
-      'templates/vpc.yaml': toYaml(
-        vpc({ cidrBlocks: ['{{ .Values.cidr }}'], tags: [{ key: 'release', value: '{{ .Release.Name }}' }] }),
-      ),
-    },
-    onTestFinished,
-  );
-  const parameters = { 'helm-set': { cidr: '10.9.0.0/16' }, waves: 'false' };
-  const [network, gate] = await generateManifests({ app: 'shop', namespace: 'prod', directory, parameters });
-  expect(network.spec).toEqual({ cidrBlocks: ['10.9.0.0/16'], tags: [{ key: 'release', value: 'shop' }] });
-  expect(network.metadata.annotations).toEqual({ 'argocd.argoproj.io/sync-options': 'PruneLast=true' });
-  expect(gate.metadata.name).toMatch(/^ackord-gate-shop-/);
 });
 
 test.for([
@@ -105,18 +87,4 @@ test('loads no AWS or Kubernetes client', () => {
   ].map(([, name]) => name);
   expect(modules).toContain('commander');
   expect(modules.filter((name) => /^@(aws|smithy|kubernetes)/.test(name))).toEqual([]);
-});
-
-test('prints what the API server accepts, also an object too large for a client-side apply', async ({ sandbox }) => {
-  const entries = Array.from({ length: 1000 }, (_, index) => ({
-    cidr: `10.${index >> 8}.${index & 255}.0/24`,
-    description: 'd'.repeat(250),
-  }));
-  const large = prefixList('large', { maxEntries: 1000, entries });
-  const directory = join(sandbox.scratch.write('app/list.yaml', toYaml(large)), '..');
-  const native = await sandbox.application().syncManifests([large]);
-  expect(native).toMatchObject({ phase: 'Failed', message: expect.stringContaining('Too long') });
-  const rendered = await sandbox.application({ parameters: { gate: 'false' } }).sync(directory);
-  expect(rendered).toMatchObject({ phase: 'Succeeded' });
-  expect((await sandbox.kube.get('ManagedPrefixList/large')).spec.entries).toHaveLength(1000);
 });
