@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { callsOf, messageOf, previewOf, risksOf } from '../../test/sandbox/previewing.ts';
 import { byteMatch, geo, inIpSet, ipSet, rule, webAcl } from '../../test/sandbox/waf.ts';
 
-const acl = (...rules) => [webAcl('site', { rules }), ipSet('office')];
+const acl = (...rules) => [webAcl('site', { rules }, { 'ackord/search-bytes': 'HEAD' }), ipSet('office')];
 const managed = (more = {}) => ({ managedRuleGroupStatement: { vendorName: 'AWS', name: 'Common', ...more } });
 const inspect = {
   fieldToMatch: { body: {} },
@@ -63,25 +63,6 @@ test("ACK's spelling of a nested statement, and a default written out, have no e
     acl(rule('a', 1, { rateBasedStatement: asString })),
   );
   expect(report).toMatchObject({ changes: [], waf: [], findings: [] });
-});
-
-test.each([
-  ['a blocking rule is removed', [rule('a', 1, geo('SE'))], [], 'rule "a" is removed'],
-  ['an allow is added', [], [rule('a', 1, geo('SE'), { action: { allow: {} } })], 'rule "a" is new, and allows'],
-  [
-    'a group only counts',
-    [rule('a', 1, managed())],
-    [rule('a', 1, managed(), { overrideAction: { count: {} } })],
-    'from enforcing to count',
-  ],
-  [
-    'a rule of a group is exempted',
-    [rule('a', 1, managed())],
-    [rule('a', 1, managed({ excludedRules: [{ name: 'Size' }] }))],
-    'stops enforcing Size',
-  ],
-])('it warns when %s', async (_, before, after, message) => {
-  expect(messageOf(await previewOf(acl(...before), acl(...after)), 'waf-weakened')).toContain(message);
 });
 
 test('a renamed rule and a stricter one weaken nothing, but a laxer default does', async () => {

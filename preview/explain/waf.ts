@@ -4,31 +4,31 @@ import { planContext } from '../../core/plan/context.ts';
 import { ledgerOf } from '../../core/plan/ledger.ts';
 import type { Change } from '../../core/plan/plan.ts';
 import { assumeLive, planUpdate } from '../../core/plan/planner.ts';
-import { compact, groupedBy, listed } from '../../core/values.ts';
+import { compact, groupedBy } from '../../core/values.ts';
 import { addressIn } from '../../core/wafv2/fields.ts';
 import { ruleGroup } from '../../core/wafv2/rule-group.ts';
 import { rulesToAws, type RulesSpec } from '../../core/wafv2/rules.ts';
 import { webAcl } from '../../core/wafv2/web-acl/kind.ts';
-import { finding } from '../findings.ts';
-import { mergeEffects, type Effects, type WafRule } from '../report.ts';
-import type { Scene, Subject } from '../scene.ts';
+import type { ChangeSet, Subject } from '../change-set.ts';
+import type { Effects, WafRule } from '../report.ts';
 import { describeChoice, describeValue, expressionOf } from './waf-expression.ts';
+import { checkProtection } from './waf-protection.ts';
 
 type Field = WafRule['fields'][number];
 
 /** Past this length, the eye needs help to find what differs between two statements. */
 const LONG_STATEMENT = 100;
-const STRICTNESS: Record<string, number> = { allow: 0, count: 1, challenge: 2, captcha: 2, monetize: 2, block: 3 };
 
-export function explainWaf(scene: Scene): Partial<Effects> {
-  const subjects: Subject<RulesSpec>[] = [...scene.changed(webAcl), ...scene.changed(ruleGroup)];
-  return mergeEffects(subjects.map((subject) => explain(subject, scene)));
+export function explainWaf(changeSet: ChangeSet): Partial<Effects> {
+  const subjects: Subject<RulesSpec>[] = [...changeSet.changed(webAcl), ...changeSet.changed(ruleGroup)];
+  return { waf: subjects.flatMap((subject) => explain(subject, changeSet)), findings: checkProtection(changeSet) };
 }
 
-function explain(subject: Subject<RulesSpec>, scene: Scene): Partial<Effects> {
+function explain(subject: Subject<RulesSpec>, changeSet: ChangeSet): WafRule[] {
   const { before, after, named } = subject;
-  if (!after) return {};
-  const label = (arn: string): string => (scene.label(arn) === arn ? (addressIn(arn)?.Name ?? arn) : scene.label(arn));
+  if (!after) return [];
+  const label = (arn: string): string =>
+    changeSet.label(arn) === arn ? (addressIn(arn)?.Name ?? arn) : changeSet.label(arn);
   const [earlier, later] = [rulesByName(before), rulesByName(after)];
   const changes = before
     ? differences(subject, before, after)
@@ -43,30 +43,8 @@ function explain(subject: Subject<RulesSpec>, scene: Scene): Partial<Effects> {
     return { ...named, rule: name, change, fields: ruleFields(was, now, own, label) };
   });
 
-  // A rule that only gets another name protects as before.
-  const essenceOf = (rule: Rule | undefined): string =>
-    JSON.stringify([rule?.Statement, rule?.Action, rule?.OverrideAction]);
-  const hasTwin = (rule: Rule | undefined, others: Map<string, Rule>): boolean =>
-    [...others.values()].some((other) => essenceOf(other) === essenceOf(rule));
-  const weakenings = [
-    ...(before?.defaultAction &&
-    'block' in (before.defaultAction as object) &&
-    'allow' in (after.defaultAction as object)
-      ? ['the default action goes from block to allow']
-      : []),
-    ...pairs.flatMap(({ name, was, now }) => {
-      const isRenamed = was ? !now && hasTwin(was, later) : hasTwin(now, earlier);
-      return before && !isRenamed ? weakeningsOf(was, now).map((how) => `rule "${name}" ${how}`) : [];
-    }),
-  ];
-  return {
-    waf: [
-      ...(settings.length > 0 ? [{ ...named, change: before ? 'changed' : 'added', fields: settings } as const] : []),
-      ...rules,
-    ],
-    findings:
-      weakenings.length > 0 ? [finding('waf-weakened', subject, `may let more through: ${listed(weakenings)}.`)] : [],
-  };
+  const ofSettings = { ...named, change: before ? 'changed' : 'added', fields: settings } as const;
+  return settings.length > 0 ? [ofSettings, ...rules] : rules;
 }
 
 function rulesByName(spec: RulesSpec | undefined): Map<string, Rule> {
@@ -127,35 +105,4 @@ function ruleFields(
 
 function describeAction({ Action, OverrideAction }: Rule): string {
   return OverrideAction?.None ? "the group's own" : describeChoice(Action ?? OverrideAction ?? {});
-}
-
-function verbOf(action: object | undefined): string {
-  return (Object.keys(action ?? {})[0] ?? '').toLowerCase();
-}
-
-function strictnessOf(rule: Rule | undefined): number {
-  // To have no rule is to let the request go on, as counting does.
-  const verb = rule ? verbOf(rule.Action ?? rule.OverrideAction) : 'count';
-  return STRICTNESS[verb === 'none' ? 'block' : verb] ?? 0;
-}
-
-function weakeningsOf(was: Rule | undefined, now: Rule | undefined): string[] {
-  const isWeaker = strictnessOf(now) < strictnessOf(was);
-  if (!was || !now) return isWeaker ? [now ? 'is new, and allows' : 'is removed'] : [];
-  const verbs = [was, now].map((rule) =>
-    rule.OverrideAction?.None ? 'enforcing' : verbOf(rule.Action ?? rule.OverrideAction),
-  );
-  const exempted = exemptionsOf(now).filter((name) => !exemptionsOf(was).includes(name));
-  return [
-    ...(isWeaker ? [`goes from ${verbs.join(' to ')}`] : []),
-    ...(exempted.length > 0 ? [`stops enforcing ${listed(exempted)}`] : []),
-  ];
-}
-
-/** The rules of a group that are overridden to let requests through. */
-function exemptionsOf({ Statement }: Rule): string[] {
-  const { ExcludedRules = [], RuleActionOverrides = [] } =
-    Statement?.ManagedRuleGroupStatement ?? Statement?.RuleGroupReferenceStatement ?? {};
-  const lenient = RuleActionOverrides.filter(({ ActionToUse }) => ActionToUse?.Count ?? ActionToUse?.Allow);
-  return [...ExcludedRules, ...lenient].map(({ Name = '' }) => Name);
 }
