@@ -51,19 +51,29 @@ export class MemoryKube {
     return [...this.#objects.values()];
   }
 
-  /** As a user would: creates the object, or replaces its spec and merges its annotations (null removes one). */
+  /** As a user would: creates the object, or replaces its spec or data and merges its annotations (null removes one). */
   apply(plural: string, manifest: Stored): void {
     const stored = this.find(plural, manifest.metadata);
-    const fresh = { namespace: 'default', uid: `uid-${this.#history.length}`, generation: 1 };
+    const fresh = {
+      namespace: 'default',
+      uid: `uid-${this.#history.length}`,
+      generation: 1,
+      creationTimestamp: this.#time(),
+    };
     const metadata = merged(stored?.metadata ?? fresh, manifest.metadata);
     if (stored && JSON.stringify(stored.spec) !== JSON.stringify(manifest.spec)) metadata.generation += 1;
+    if (JSON.stringify(stored?.data) !== JSON.stringify(manifest.data)) {
+      metadata.managedFields = [
+        { manager: 'user', operation: 'Update', time: this.#time(), fieldsV1: { 'f:data': {} } },
+      ];
+    }
     this.#save(plural, { ...manifest, metadata, status: stored?.status });
   }
 
   delete(plural: string, address: Address): void {
     const stored = this.find(plural, address);
     if (!stored || stored.metadata.deletionTimestamp) return;
-    const deletionTimestamp = new Date(this.#clock.now()).toISOString();
+    const deletionTimestamp = this.#time();
     this.#save(plural, merged(stored, { metadata: { deletionTimestamp, generation: stored.metadata.generation + 1 } }));
   }
 
@@ -105,6 +115,11 @@ export class MemoryKube {
         ),
       read: (path) => Promise.reject(new KubeError(404, `${path} is not served`)),
     };
+  }
+
+  /** The API server keeps whole seconds. */
+  #time(): string {
+    return new Date(this.#clock.now()).toISOString().replace(/\.\d+/, '');
   }
 
   #update({ plural }: Resource, metadata: Address & { resourceVersion?: string }, change: (stored: Stored) => Stored) {

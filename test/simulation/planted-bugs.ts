@@ -2,7 +2,7 @@ import type { Adapter } from '../../aws/adapter.ts';
 import { OWNER_TAG } from '../../core/identity.ts';
 import type { Kind } from '../../core/kind.ts';
 import { isSynced } from './promises.ts';
-import type { Bug } from './world.ts';
+import type { Bug } from './rig.ts';
 
 const withKind = (adapter: Adapter, changes: Partial<Kind>): Adapter => ({
   ...adapter,
@@ -31,10 +31,10 @@ export const PLANTED_BUGS: Record<string, Bug & { breaks: string }> = {
   },
   'a Synced left over from the generation before': {
     breaks: 'Synced means converged',
-    kube: (kube, world) => ({
+    kube: (kube, rig) => ({
       ...kube,
       replace(resource, object: any, subresource) {
-        const stored = world.object(object.metadata.name);
+        const stored = rig.kube.find(resource.plural, object.metadata);
         const wasSynced =
           stored && isSynced({ ...stored, metadata: { generation: stored.status?.observedGeneration } });
         const status = wasSynced ? { ...object.status, conditions: stored.status.conditions } : object.status;

@@ -1,7 +1,8 @@
 import { NAMES, peerOf, randomDesign } from './designs.ts';
 import { somethingHappens } from './happenings.ts';
 import { isSynced, mismatch, watchPromises } from './promises.ts';
-import { World, type Bug } from './world.ts';
+import type { Bug, Rig } from './rig.ts';
+import { World } from './world.ts';
 
 const HAPPENINGS = 30;
 const MINUTE = 60_000;
@@ -83,6 +84,6 @@ export async function simulate(seed: number, bug?: Bug): Promise<World> {
   return world;
 }
 
-export function reportOf(seed: number, { violations }: World): string {
-  return `seed ${seed}: ${violations[0]}\nTo see what led to it: npm run simulate -- --seed ${seed}`;
+export function reportOf(seed: number, { violations }: Rig, isOfCommits = false): string {
+  return `seed ${seed}: ${violations[0]}\nTo see what led to it: npm run simulate -- ${isOfCommits ? '--commits ' : ''}--seed ${seed}`;
 }

@@ -7,7 +7,7 @@ export interface Packet {
   group?: string;
 }
 
-const toNumber = (address: string) => address.split('.').reduce((sum, byte) => sum * 256 + Number(byte), 0);
+export const toNumber = (address: string) => address.split('.').reduce((sum, byte) => sum * 256 + Number(byte), 0);
 
 /** One address inside each region into which the simulation's CIDRs cut the address space. */
 const ADDRESSES = ['10.9.0.1', '10.1.9.1', '10.1.1.1', '10.2.0.1', '192.0.2.1', '8.8.8.8'].map(toNumber);

@@ -1,10 +1,8 @@
 import { tagStore } from '../sandbox/proxy/ec2/kinds.ts';
 import { allLists } from '../sandbox/proxy/ec2/prefix-list-store.ts';
-import type { createMemoryAws } from '../sandbox/proxy/memory/memory.ts';
 import type { Context } from '../sandbox/proxy/model.ts';
 import type { Design } from './designs.ts';
-
-export type Aws = ReturnType<typeof createMemoryAws>;
+import type { Aws } from './rig.ts';
 
 /** A resource as AWS really holds it. In its rules, a peer is a CIDR or an id. */
 export interface Held extends Partial<Design> {

@@ -15,8 +15,9 @@ function asSent(service: string, shape: Shape, input: any, newToken: () => strin
 }
 
 /**
- * The proxy's AWS without HTTP or moto: VPCs, subnets, groups, prefix lists and WAF. It waits on nothing but the
- * given clock, and equal seeds and calls give equal answers. With moto as its `upstream` it holds every kind.
+ * The proxy's AWS without HTTP or moto: VPCs, subnets, groups, prefix lists, route tables, network ACLs, internet and
+ * NAT gateways, DHCP options, endpoints and WAF. It waits on nothing but the given clock, and equal seeds and calls give
+ * equal answers. With moto as its `upstream` it holds every kind.
  */
 export function createMemoryAws(options: CloudOptions = {}, upstream?: Upstream) {
   const random = seededRandom(~(options.seed ?? 1));

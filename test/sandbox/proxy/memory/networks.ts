@@ -3,6 +3,7 @@ import { ipv4Blocks } from '../ec2/vpcs.ts';
 import { fail } from '../errors.ts';
 import type { Place, Upstream } from '../model.ts';
 import { randomHex } from '../random.ts';
+import { addressesAndInterfaces, gatewaysAndOptions, tablesAndAcls } from './routing.ts';
 
 /** One region's VPCs and subnets, with only the checks that the proxy leaves to moto. */
 function networks({ account: OwnerId, region }: Place, random: () => number) {
@@ -44,7 +45,12 @@ function networks({ account: OwnerId, region }: Place, random: () => number) {
     return fail(notFound, `The CIDR block association '${AssociationId}' does not exist`);
   }
 
+  const shared = { OwnerId, vpcs, subnets, newId };
   return {
+    ...tablesAndAcls(shared),
+    ...gatewaysAndOptions(shared),
+    ...addressesAndInterfaces(shared),
+
     CreateVpc({ CidrBlock, InstanceTenancy = 'default', AmazonProvidedIpv6CidrBlock }) {
       const VpcId = newId('vpc');
       update(vpcs, VpcId, {
@@ -79,7 +85,6 @@ function networks({ account: OwnerId, region }: Place, random: () => number) {
     }),
     DisassociateVpcCidrBlock: ({ AssociationId }) =>
       disassociate(vpcs, AssociationId, 'InvalidVpcCidrBlockAssociationID.NotFound'),
-    DeleteVpc: ({ VpcId }) => void vpcs.delete(VpcId),
 
     CreateSubnet({
       VpcId,

@@ -1,0 +1,120 @@
+import { renderFiles } from '../../../plugin/render.ts';
+import type { Layout } from './layout.ts';
+import { manifestsOf } from './manifests.ts';
+import type { Stage } from './stage.ts';
+
+const CONSENT = 'ackord/allow-disruption';
+const APP = { name: 'network', namespace: 'default' };
+
+export const pluralOf = ({ kind }: any) =>
+  `${kind.toLowerCase()}${kind.endsWith('s') ? '' : 's'}`.replace(/address$/, 'addresses');
+export const conditionOf = (object: any, type: string) =>
+  object?.status?.conditions?.find((each) => each.type === type);
+
+/** As `argocd/health.lua` judges. */
+export function healthOf(object: any): 'Healthy' | 'Degraded' | 'Progressing' {
+  const { generation, deletionTimestamp } = object?.metadata ?? {};
+  if (!object || deletionTimestamp || object.status?.observedGeneration !== generation) return 'Progressing';
+  if (conditionOf(object, 'Stalled')?.status === 'True') return 'Degraded';
+  return conditionOf(object, 'ACK.ResourceSynced')?.status === 'True' ? 'Healthy' : 'Progressing';
+}
+
+/** The manifests by wave, as the plugin gives them to Argo CD. */
+export function rendered(layout: Layout): any[][] {
+  const text = manifestsOf(layout)
+    .map((manifest) => JSON.stringify(manifest))
+    .join('\n---\n');
+  const render = renderFiles([{ name: 'network.yaml', text, role: 'given' }], { app: APP });
+  if (!render.ok) throw new Error(`The render failed: ${JSON.stringify(render.problems)}`);
+  const waves = [...new Set(render.objects.map(({ wave }) => wave))].sort((a, b) => a - b);
+  return waves.map((wave) => render.objects.filter((object) => object.wave === wave).map(({ manifest }) => manifest));
+}
+
+/** Brings manifests to the cluster, as Argo CD and kubectl both do. */
+export class Delivery {
+  readonly #stage: Stage;
+  readonly #applied = new Map<string, string>();
+  #wanted: any[] = [];
+
+  constructor(stage: Stage) {
+    this.#stage = stage;
+  }
+
+  #find = (manifest: any) => this.#stage.kube.find(pluralOf(manifest), manifest.metadata);
+
+  /** The health of the objects that this commit has applied so far. */
+  get health(): string[] {
+    return this.#wanted.filter(({ spec }) => spec).map((manifest) => healthOf(this.#find(manifest)));
+  }
+
+  get terminating(): any[] {
+    return this.#stage.kube.all().filter(({ metadata }) => metadata.deletionTimestamp);
+  }
+
+  beginCommit(): void {
+    this.#wanted = [];
+  }
+
+  /** In any order, at any time within `spreadMs`. */
+  async apply(manifests: any[], spreadMs: number): Promise<void> {
+    const { dice, clock } = this.#stage;
+    const changed = manifests.filter((manifest) => {
+      const live = this.#find(manifest);
+      return (
+        !live ||
+        live.metadata.annotations?.[CONSENT] ||
+        this.#applied.get(manifest.metadata.name) !== JSON.stringify(manifest)
+      );
+    });
+    const start = clock.now();
+    const offsets = changed.map((_, index) => (index === 0 ? 0 : dice.below(spreadMs))).sort((a, b) => a - b);
+    for (const [index, manifest] of dice.shuffle(changed).entries()) {
+      await this.#stage.run(start + offsets[index]! - clock.now());
+      this.#put(manifest);
+    }
+    this.#wanted.push(...manifests);
+  }
+
+  /** Makes again what went while Git wanted it back. */
+  heal(): void {
+    for (const manifest of this.#wanted) if (!this.#find(manifest)) this.#put(manifest);
+  }
+
+  get isAnyMissing(): boolean {
+    return this.#wanted.some((manifest) => !this.#find(manifest));
+  }
+
+  get unwanted(): any[] {
+    const names = new Set(this.#wanted.map(({ metadata }) => metadata.name));
+    return this.#stage.kube.all().filter(({ metadata }) => !names.has(metadata.name) && !metadata.deletionTimestamp);
+  }
+
+  async prune(): Promise<void> {
+    const stage = this.#stage;
+    for (const object of stage.dice.shuffle(this.unwanted)) {
+      stage.tell(`prune ${object.metadata.name}`);
+      stage.kube.delete(pluralOf(object), object.metadata);
+      await stage.run(stage.dice.below(30));
+    }
+  }
+
+  consent(object: any, hash: string): void {
+    const { apiVersion, kind, metadata, spec } = object;
+    this.#stage.tell(`consent to ${metadata.name}`);
+    this.#stage.kube.apply(pluralOf(object), {
+      apiVersion,
+      kind,
+      spec,
+      metadata: { name: metadata.name, annotations: { [CONSENT]: hash } },
+    });
+  }
+
+  #put(manifest: any): void {
+    const { name, annotations } = manifest.metadata;
+    if (this.#stage.hasFailed) return;
+    this.#stage.tell(`apply ${name}`);
+    this.#applied.set(name, JSON.stringify(manifest));
+    const metadata = { ...manifest.metadata, annotations: { ...annotations, [CONSENT]: null } };
+    this.#stage.kube.apply(pluralOf(manifest), { ...manifest, metadata });
+  }
+}
