@@ -3,6 +3,7 @@ import type { App } from './app.ts';
 import { gateFor } from './gate.ts';
 import { LIMITS } from './limits.ts';
 import { readManifests, type SourceFile } from './manifests.ts';
+import { isMemberList, listMembers } from './members.ts';
 import { isOurs, readObject, reportDuplicates, reportMisfits, type RenderedObject } from './objects.ts';
 import { DEFAULTS, type Parameters } from './parameters.ts';
 import { hasErrors, problemOf, type Problem } from './problems.ts';
@@ -44,6 +45,8 @@ export type Render =
       tests: RenderedObject[];
       /** The programs that generated the manifests. */
       programs: Program[];
+      /** The ConfigMaps that list our objects. */
+      members: Fields[];
       gate: Fields | undefined;
       problems: Problem[];
     }
@@ -124,10 +127,13 @@ function assemble(
   const { app = {} } = settings;
   const parameters = { ...DEFAULTS, ...settings.parameters };
   const tests = read.filter(({ manifest }) => isTest(manifest));
-  const objects = read.filter((object) => !isTest(object.manifest));
+  // A second render replaces the lists of members that the first one added.
+  const objects = read.filter((object) => !isTest(object.manifest) && !isMemberList(object));
   reportDuplicates(objects, problems);
   if (!settings.merged) reportMisfits(objects, problems);
   orderWaves(objects, parameters.waves, problems);
+  const listsMembers = parameters.waves && parameters.gate && !parameters['ack-compatible'];
+  const members = listsMembers ? listMembers(objects, app, parameters) : [];
   for (const object of objects) {
     if (object.managed) mergeSyncOptions(object, parameters['prune-last'], problems);
   }
@@ -137,6 +143,7 @@ function assemble(
     ok: true,
     objects,
     tests,
+    members,
     programs: files[0]?.programs ?? [],
     gate: parameters.gate ? gateFor(objects, app, parameters) : undefined,
     problems,
