@@ -89,6 +89,20 @@ it("reads another source's files when it is given that checkout", async () => {
   expect(manifestsOf(await chartIn().run(parameters, { values }))[0].values).toMatchObject({ a: 'glob', b: 'text' });
 });
 
+it("follows paths from the repository's top when Argo CD copied only a subtree", async () => {
+  const { root, directory } = chartIn();
+  const app = { variables: { ARGOCD_APP_SOURCE_PATH: 'teams/repo/web' } };
+  const run = (path: string) =>
+    render({
+      root,
+      directory,
+      app,
+      parameters: { 'helm-value-files': [path], 'helm-ignore-missing-value-files': true },
+    });
+  expect(manifestsOf(await run('/teams/repo/shared/values.yaml'))[0].values.e).toBe('shared');
+  expect(errorsOf(await run('/envs/prod.yaml'))).toEqual([expect.stringContaining('outside the repository')]);
+});
+
 it('tells which Helm it ran', async () => {
   const { programs } = (await chartIn().run()) as any;
   const helm = execFileSync('helm', ['version', '--short'], { encoding: 'utf8' }).trim().replace(/\+.*/, '');

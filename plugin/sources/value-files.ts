@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
-import { join, relative, sep } from 'node:path';
+import { join, relative, resolve, sep } from 'node:path';
 import { compareText } from '../../core/values.ts';
 import { expandVariables, type App } from '../app.ts';
 import type { Parameters } from '../parameters.ts';
@@ -44,7 +44,7 @@ function interpret(written: string, { place, app, refs = {} }: PathContext): { p
     throw new Refusal(`${written} is not in this repository`, { fix: 'commit the file beside the chart' });
   }
   const [, ref, rest = ''] = /^\$(?![{$]|ARGOCD_APP_|KUBE_)([^/]*)\/?(.*)$/s.exec(written) ?? [];
-  if (ref === undefined) return { place, path: expandVariables(written, app) };
+  if (ref === undefined) return { place, path: withinCopy(expandVariables(written, app), place, app) };
   const checkout = Object.hasOwn(refs, ref) ? refs[ref] : undefined;
   if (checkout === undefined) {
     throw new Refusal(`${written} is not in this repository: a plugin is given no other source`, {
@@ -55,6 +55,17 @@ function interpret(written: string, { place, app, refs = {} }: PathContext): { p
   }
   const root = realpathSync(checkout);
   return { place: { root, directory: root }, path: expandVariables(rest, app) };
+}
+
+/**
+ * With `manifest-generate-paths`, Argo CD may copy only a subtree for the plugin. A path from the repository's top would
+ * then miss its file, which ignore-missing would hide. From the chart it finds the file, or is refused as outside.
+ */
+function withinCopy(path: string, { root, directory }: Place, { variables }: App): string {
+  const source = resolve('/', variables?.ARGOCD_APP_SOURCE_PATH ?? '');
+  const copied = resolve('/', relative(root, directory));
+  const isSubtree = source !== copied && (copied === '/' || source.endsWith(copied));
+  return isSubtree && path.startsWith('/') ? relative(source, path) : path;
 }
 
 /** Expands one segment at a time, which gives Argo CD's order: a directory's own files before its subdirectories'. */
