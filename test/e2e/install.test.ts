@@ -59,7 +59,7 @@ test('the chart installs a working controller, and uninstalling it leaves the CR
   expect(refusals(controller)).toEqual([]);
   const beyond = [
     { verb: 'get', resource: 'secrets' },
-    { verb: 'list', resource: 'configmaps' },
+    { verb: 'delete', resource: 'configmaps' },
     { verb: 'delete', group: 'ec2.services.k8s.aws', resource: 'vpcs' },
     { verb: 'update', group: 'coordination.k8s.io', resource: 'leases', name: 'other' },
   ];
@@ -113,13 +113,15 @@ test('the API server accepts the example overlay and a patched Argo CD under the
   await kube.patch(`Namespace/${namespace}`, {
     metadata: { labels: { 'pod-security.kubernetes.io/enforce': 'restricted' } },
   });
+  const isOurs = ({ name }: KubeObject) => !['argocd-repo-server', 'copyutil'].includes(name);
   const pods = ofKind(objects, 'Deployment').map(({ metadata: { name }, spec: { template } }) => ({
     apiVersion: 'v1',
     kind: 'Pod',
     metadata: { name },
     spec: {
       ...template.spec,
-      containers: template.spec.containers.filter(({ image }: KubeObject) => image !== 'argocd'),
+      containers: template.spec.containers.filter(isOurs),
+      initContainers: template.spec.initContainers?.filter(isOurs),
     },
   }));
   expect(await kube.apply(pods)).toHaveLength(2);

@@ -1,7 +1,8 @@
-// Builds the Dockerfile on stand-in bases, and runs the sidecar's command and the controller from the image.
+// Builds the Dockerfile on a stand-in base, and runs the sidecar's command and the controller from the image.
 import assert from 'node:assert/strict';
-import { chmodSync, readFileSync } from 'node:fs';
+import { chmodSync, cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { load } from 'js-yaml';
 import { isolatedEnvironment } from '../sandbox/cli.ts';
 import { launchOf, outputOf, renderChart, REQUIRED_VALUES } from '../sandbox/installs.ts';
 import { parseManifests, type KubeObject } from '../sandbox/kube.ts';
@@ -10,6 +11,7 @@ import { vpcIds } from '../sandbox/observe.ts';
 import { projectPath } from '../sandbox/paths.ts';
 import { startProgram, temporaryDirectory } from '../sandbox/process.ts';
 import { startSandbox, type Sandbox } from '../sandbox/sandbox.ts';
+import { findProgram, sandboxTools, useTools } from '../sandbox/tools.ts';
 import { buildStandIn, type Buildah } from './stand-in.ts';
 
 const work = temporaryDirectory();
@@ -21,14 +23,17 @@ const RUN = ['run', '--isolation', 'chroot'];
 async function buildImage(): Promise<string> {
   await buildStandIn(buildah, 'stand-in');
   console.log('Built the stand-in base');
-  const bases = ['NODE_IMAGE', 'MICROMAMBA_IMAGE'].map((name) => `--build-arg=${name}=localhost/stand-in`);
-  await buildah('build', '--isolation', 'chroot', '--pull-never', ...bases, '--tag', 'ackord', projectPath(''));
+  const base = '--build-arg=NODE_IMAGE=localhost/stand-in';
+  await buildah('build', '--isolation', 'chroot', '--pull-never', base, '--tag', 'ackord', projectPath(''));
   const container = await buildah('from', '--pull-never', 'localhost/ackord');
-  const versions = 'id -u && node --version && helm version --short && git --version && ackord --version';
+  const versions = 'id -u && node --version && git --version && ssh -V 2>&1 && ackord --version';
   const [user, node, ...others] = (await buildah(...RUN, container, 'sh', '-c', versions)).split('\n');
   assert.equal(user, '999');
   assert.match(node!, /^v24\./);
-  console.log(`Built the image: user ${user}, Node ${node}, Helm ${others.join(', ')}`);
+  // This prints the settings without connecting, and fails for a user who has no name.
+  assert.match(await buildah(...RUN, container, 'ssh', '-T', '-G', '127.0.0.1'), /^user argocd$/m);
+  assert.match(await buildah(...RUN, container, 'cat', '/opt/ackord/THIRD-PARTY-NOTICES.txt'), /Apache License/);
+  console.log(`Built the image: user ${user}, Node ${node}, ${others.join(', ')}`);
   return container;
 }
 
@@ -45,14 +50,23 @@ async function checkSidecar(container: string): Promise<void> {
   };
   for (const [name, text] of Object.entries(files)) work.write(`tmp/repository/${name}`, text);
   chmodSync(join(work.path, 'tmp'), 0o1777);
+  // As the init container would, from Argo CD's image.
+  useTools(sandboxTools);
+  for (const tool of ['helm', 'kustomize'])
+    cpSync(findProgram(tool)!, join(work.path, 'tools', tool), { dereference: true });
+  const [{ value: sidecar }] = load(
+    readFileSync(projectPath('argocd/components/plugin/repo-server.yaml'), 'utf8'),
+  ) as any;
+  const tools = sidecar.volumeMounts.find(({ name }: KubeObject) => name === 'ackord-tools').mountPath;
   for (const source of ['directory', 'kustomize', 'helm']) {
     const options = [
       `--volume=${work.path}/tmp:/tmp`,
+      `--volume=${work.path}/tools:${tools}:ro`,
       `--workingdir=/tmp/repository/${source}`,
       '--env=ARGOCD_APP_NAME=network',
     ];
     const { items } = JSON.parse(await buildah(...RUN, ...options, container, ...command, ...args));
-    assert.deepEqual(items.map(({ kind }: KubeObject) => kind).sort(), ['ConfigMap', 'VPC']);
+    assert.deepEqual(new Set(items.map(({ kind }: KubeObject) => kind)), new Set(['ConfigMap', 'VPC']));
     console.log(`The sidecar's command rendered a ${source} source`);
   }
 }

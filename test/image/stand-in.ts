@@ -7,7 +7,7 @@ export type Buildah = (...args: string[]) => Promise<string>;
 
 const TRUSTED = '/etc/ssl/certs/ca-certificates.crt';
 
-/** Builds, from no registry, one image that can stand for both bases: a minimal Debian with Node 24 and micromamba. */
+/** Builds, from no registry, an image that can stand for the base: a minimal Debian with Node 24. */
 export async function buildStandIn(buildah: Buildah, name: string): Promise<void> {
   // The set names a program that no PATH has, because any other Node would not do.
   useTools({ name: 'node24', packages: ['nodejs=24.16.0'], programs: ['node-24-from-conda-forge'] });
@@ -22,7 +22,6 @@ export async function buildStandIn(buildah: Buildah, name: string): Promise<void
     join(prefix, 'lib'),
     join(root, 'usr/local'),
   ]);
-  cpSync(findProgram('micromamba')!, join(root, 'usr/local/bin/micromamba'), { dereference: true });
   cpSync(process.env.SSL_CERT_FILE ?? TRUSTED, join(root, TRUSTED), { dereference: true });
   const env = [
     `NODE_EXTRA_CA_CERTS=${TRUSTED}`,

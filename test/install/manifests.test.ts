@@ -14,11 +14,11 @@ import {
 } from '../sandbox/installs.ts';
 import { parseManifests, type KubeObject } from '../sandbox/kube.ts';
 import { projectPath } from '../sandbox/paths.ts';
-import { sandboxTools, useTools } from '../sandbox/tools.ts';
+import { useTools } from '../sandbox/tools.ts';
 
 const read = (path: string) => readFileSync(projectPath(path), 'utf8');
 
-test('the component adds a sidecar and keys for our kinds, and changes nothing else', async () => {
+test("the component adds a sidecar with Argo CD's tools and credentials, and keys for our kinds", async () => {
   const overlay = { resources: ['argo-cd.json'], components: ['argocd/components/plugin'] };
   const objects = await buildOverlay(overlay, { 'argo-cd.json': ARGO_CD });
   const [stockServer, stockMap] = ARGO_CD as [KubeObject, KubeObject];
@@ -28,10 +28,19 @@ test('the component adds a sidecar and keys for our kinds, and changes nothing e
   ]);
   expect(objects).toHaveLength(2);
   expect(ofKind(objects, 'ConfigMap')[0]!.data).toEqual({ ...stockMap.data, ...Object.fromEntries(ours) });
-  const { containers, volumes } = ofKind(objects, 'Deployment')[0]!.spec.template.spec;
+  const { initContainers, containers, volumes } = ofKind(objects, 'Deployment')[0]!.spec.template.spec;
   const stock = stockServer.spec.template.spec;
-  expect(containers).toEqual([...stock.containers, expect.objectContaining({ name: 'ackord' })]);
-  expect(volumes).toEqual([...stock.volumes, { name: 'ackord-tmp', emptyDir: {} }]);
+  const [server, sidecar] = containers;
+  const mountOf = ({ volumeMounts }, volume: string) => volumeMounts.find(({ name }) => name === volume);
+  expect(containers).toEqual([
+    { ...stock.containers[0], env: sidecar.env, volumeMounts: [mountOf(sidecar, 'ackord-askpass')] },
+    expect.objectContaining({ name: 'ackord' }),
+  ]);
+  expect(initContainers).toEqual([...stock.initContainers, expect.objectContaining({ image: server.image })]);
+  const tools = initContainers[1].command.at(-1);
+  expect([initContainers[1], sidecar].map((one) => mountOf(one, 'ackord-tools').mountPath)).toEqual([tools, tools]);
+  const added = ['tmp', 'tools', 'askpass'].map((name) => ({ name: `ackord-${name}`, emptyDir: {} }));
+  expect(new Set(volumes)).toEqual(new Set([...stock.volumes, ...added]));
 });
 
 test('the chart and the kustomization run the same pod with the same rights', async () => {
@@ -68,8 +77,11 @@ test('with a holder id and no exports, the namespaced chart is granted nothing w
   expect(objects.filter(({ kind }) => kind.startsWith('Cluster'))).toEqual([]);
   const roles = ofKind(objects, 'Role');
   expect(roles.map(({ metadata }) => metadata.namespace).sort()).toEqual(['a', 'ack-system', 'b']);
-  const onMaps = roles.flatMap(({ rules }) => rules).filter(({ resources }) => resources.includes('configmaps'));
-  expect(onMaps.flatMap(({ verbs }) => verbs)).toEqual(['list', 'watch']);
+  const onMaps = roles
+    .filter(({ metadata }) => metadata.namespace !== 'ack-system')
+    .flatMap(({ rules }) => rules)
+    .filter(({ resources }) => resources.includes('configmaps'));
+  expect(new Set(onMaps.flatMap(({ verbs }) => verbs))).toEqual(new Set(['get', 'list', 'watch']));
 });
 
 test('the kustomization of the CRDs holds them all, each guarded against a prune', async () => {
@@ -78,12 +90,10 @@ test('the kustomization of the CRDs holds them all, each guarded against a prune
   expect(built.match(/sync-options: Prune=false,Delete=false/g)).toHaveLength(files.length);
 });
 
-test("the chart has the package's version, and the image has the tested Helm and Kustomize", () => {
+test("the chart has the package's version", () => {
   expect(parseManifests(read('argocd/Chart.yaml'))).toMatchObject([
     { version: manifest.version, appVersion: manifest.version },
   ]);
-  const pins = sandboxTools.packages.filter((pin) => /helm|kustomize/.test(pin));
-  expect(new Set(read('Dockerfile').match(/(kubernetes-helm|kustomize)=\S+/g))).toEqual(new Set(pins));
 });
 
 test('the workflows pass actionlint', async () => {

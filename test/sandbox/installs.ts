@@ -56,7 +56,10 @@ export function launchOf(objects: KubeObject[]): { args: string[]; env: Record<s
   return { env, args: container.args.map((arg: string) => arg.replace(/\$\((\w+)\)/g, (_, name) => env[name])) };
 }
 
-const emptyDirs = ['tmp', 'var-files', 'plugins'].map((name) => ({ name, emptyDir: {} }));
+const emptyDirs = ['tmp', 'var-files', 'plugins', 'ssh-known-hosts', 'tls-certs'].map((name) => ({
+  name,
+  emptyDir: {},
+}));
 const labels = { 'app.kubernetes.io/name': 'argocd-repo-server' };
 
 /** The two objects of an Argo CD install that the components touch, with a customization of the user's own. */
@@ -69,7 +72,11 @@ export const ARGO_CD: KubeObject[] = [
       selector: { matchLabels: labels },
       template: {
         metadata: { labels },
-        spec: { containers: [{ name: 'argocd-repo-server', image: 'argocd' }], volumes: emptyDirs },
+        spec: {
+          initContainers: [{ name: 'copyutil', image: 'argocd' }],
+          containers: [{ name: 'argocd-repo-server', image: 'argocd' }],
+          volumes: emptyDirs,
+        },
       },
     },
   },

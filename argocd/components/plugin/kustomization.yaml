@@ -4,5 +4,15 @@ kind: Component
 patches:
   - path: repo-server.yaml
     target: {kind: Deployment, name: argocd-repo-server}
+  - path: git-credentials.yaml
+    target: {kind: Deployment, name: argocd-repo-server}
   - path: argocd-cm.yaml
     target: {kind: ConfigMap, name: argocd-cm}
+replacements:
+  - source:
+      kind: Deployment
+      name: argocd-repo-server
+      fieldPath: spec.template.spec.containers.[name=argocd-repo-server].image
+    targets:
+      - select: {kind: Deployment, name: argocd-repo-server}
+        fieldPaths: ['spec.template.spec.initContainers.[name=ackord-tools].image']
