@@ -45,6 +45,10 @@ export class Inventory {
     return (this.#byKind.get(kind.name) ?? []) as Resource<Spec>[];
   }
 
+  has(id: string): boolean {
+    return this.#byId.has(id);
+  }
+
   /** By the value of a resolved reference, an id, or an ARN that ends in the id. */
   find<Spec>(kind: KindOf<Spec>, id = ''): Resource<Spec> | undefined {
     const resource = this.#byId.get(id.startsWith('arn:') ? id.slice(id.lastIndexOf('/') + 1) : id);

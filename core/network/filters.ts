@@ -3,7 +3,7 @@ import { describeEntry, regionOf } from '../ec2/routing/network-acl/traffic.ts';
 import { inRuleOrder, type AclEntry } from '../ec2/routing/network-acl/schema.ts';
 import type { Direction } from '../ec2/security-group/entries.ts';
 import { remembered } from '../remembered.ts';
-import type { Region } from '../traffic/packets.ts';
+import { packetsOf, subtractPackets, unitePackets, type Packets, type Region } from '../traffic/packets.ts';
 import {
   contains,
   intersect,
@@ -17,7 +17,7 @@ import {
 import { ALL_SERVICES } from '../traffic/services.ts';
 import { listed } from '../values.ts';
 import type { Hop } from './path.ts';
-import { describeServices } from './ports.ts';
+import { describeAnyOf } from './ports.ts';
 
 /** Rules that match by address. A subnet's addresses come here for many paths, so the answers are kept. */
 export class AddressRules<Rule extends Region> {
@@ -66,6 +66,17 @@ export class AclFilter extends AddressRules<AclRule> {
     this.#owner = owner;
   }
 
+  /** All that it lets through. */
+  get allowed(): Packets {
+    return this.rules.reduceRight<Packets>(
+      (later, rule) =>
+        rule.entry.ruleAction === 'allow'
+          ? unitePackets([later, packetsOf(rule)])
+          : subtractPackets(later, packetsOf(rule)),
+      [],
+    );
+  }
+
   hopFor(part: Ranges): Hop {
     return remembered(this.#hops, part, () => {
       let undecided = ALL_SERVICES;
@@ -87,8 +98,7 @@ export class AclFilter extends AddressRules<AclRule> {
             .filter(({ decided }) => overlap(decided, services))
             .map(({ entry }) => describeEntry(entry));
           const unmatched = intersect(undecided, services);
-          const rest =
-            unmatched.length > 0 ? [`no ${this.#direction} entry allows ${describeServices(unmatched)}`] : [];
+          const rest = unmatched.length > 0 ? [`no ${this.#direction} entry allows ${describeAnyOf(unmatched)}`] : [];
           return { text: `${title}: ${listed([...entries, ...rest], 3)}`, resource };
         },
       };

@@ -75,7 +75,10 @@ export function leaveByNat(trace: Trace, { id, decide }: Target, from: Placed, t
   }
   const subnet = network.subnet(spec.subnetID, from.subnet.vpc.id);
   const address = { among: subnet.hosts.IPv4, what: `the address of ${network.label(id)}` };
-  return { ...INDIRECT, nat: { subnet, address, publicAddress: spec.connectivityType === 'private' ? 'no' : 'yes' } };
+  return {
+    ...INDIRECT,
+    nat: { isNat: true, subnet, address, publicAddress: spec.connectivityType === 'private' ? 'no' : 'yes' },
+  };
 }
 
 export function toGatewayEndpoint(trace: Trace, { subnet }: Placed, endpoint: Resource<EndpointSpec>): Way {

@@ -8,7 +8,7 @@ import { ALL_SERVICES, servicesOf } from '../traffic/services.ts';
 import { listed } from '../values.ts';
 import { AddressRules } from './filters.ts';
 import type { Answer, Hop, Reason } from './path.ts';
-import { describeServices } from './ports.ts';
+import { describeAnyOf } from './ports.ts';
 
 export interface GroupRule extends Region {
   /** The id of the group that it names. */
@@ -27,6 +27,10 @@ export interface Group {
   id: string;
   title: string;
   resource?: Resource<unknown>;
+  /** The ids of the prefix lists that it uses. */
+  lists: string[];
+  /** Its entries, which tell whether a group that is no object has changed. */
+  keys: string[];
   ingress: GroupRules;
   egress: GroupRules;
 }
@@ -59,7 +63,16 @@ export function groupOf(
     }
     return { byAddress: new AddressRules(byAddress), byGroup, unknown };
   };
-  return { id, title, resource, ingress: rulesOf('ingress'), egress: rulesOf('egress') };
+  const lists = entries.filter(({ peerType }) => peerType === 'prefixList').map(({ peer }) => peer);
+  return {
+    id,
+    title,
+    resource,
+    lists,
+    keys: entries.map(({ key }) => key),
+    ingress: rulesOf('ingress'),
+    egress: rulesOf('egress'),
+  };
 }
 
 export function unknownGroup(id: string, title: string): Group {
@@ -69,7 +82,7 @@ export function unknownGroup(id: string, title: string): Group {
     byGroup: [],
     unknown: [{ services: ALL_SERVICES, addresses: [], explain }],
   };
-  return { id, title, ingress: rules, egress: rules };
+  return { id, title, lists: [], keys: [], ingress: rules, egress: rules };
 }
 
 /** The other end, as the groups of this end see it. */
@@ -114,7 +127,7 @@ export function groupHop(groups: readonly Group[], direction: Direction, { part,
         };
       const titles = listed(groups.map(({ title }) => title));
       return {
-        text: `no ${direction} rule of ${titles} allows ${describeServices(services)}`,
+        text: `no ${direction} rule of ${titles} allows ${describeAnyOf(services)}`,
         resource: groups[0]?.resource,
       };
     },

@@ -112,8 +112,6 @@ export interface Step extends Reason {
   check: Check;
   /** `no` if it stops any of them. */
   answer: Answer;
-  /** The requests that it stops, or whose replies it stops. */
-  stopped: Ranges;
 }
 
 export function stepsOf(path: Path, services: Ranges, sender: Sender): Step[] {
@@ -124,7 +122,6 @@ export function stepsOf(path: Path, services: Ranges, sender: Sender): Step[] {
       leg: 'request',
       check: hop.check,
       answer,
-      stopped: answer === 'no' ? telling : [],
     };
   });
   if (sender === 'attacker' && !overlap(services, TCP)) return request;
@@ -138,9 +135,7 @@ function replySteps({ ports, hops }: ReplyStretch, services: Ranges, sender: Sen
     const left = [intersect(replies, hop.sure), intersect(replies, hop.possible)].find((set) => set.length > 0);
     if (sender === 'attacker' && left) replies = left;
     const [answer, telling] = judged(hop, replies);
-    const passing = sender === 'client' ? answered(hop.possible, ports) : NOT_TCP;
-    const stopped = answer === 'no' ? subtract(services, passing) : [];
-    return { ...hop.explain(telling), leg: 'reply', check: hop.check, answer, stopped };
+    return { ...hop.explain(telling), leg: 'reply', check: hop.check, answer };
   });
 }
 

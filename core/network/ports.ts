@@ -52,6 +52,11 @@ export function portFix(text: string): string {
   return parsePortRange(text) ? `name the protocol, as in tcp/${text}` : `write it like ${PORT_FORMS}`;
 }
 
+/** For a sentence that says what nothing allows. */
+export function describeAnyOf(services: Ranges): string {
+  return sameRanges(services, ALL_SERVICES) ? 'this traffic' : describeServices(services);
+}
+
 export function describeServices(services: Ranges): string {
   if (sameRanges(services, OTHER_PROTOCOLS)) return 'protocols other than tcp, udp and icmp';
   const text = describePart(services, ALL_SERVICES, portsOf).replaceAll(/(tcp|udp) 0-65535/g, '$1');

@@ -19,7 +19,7 @@ export interface Reach {
   reachable?: string;
   /** What depends on a fact that the manifests lack. */
   unknown?: string;
-  /** What no ordinary client can use, but a sender gets through by choosing its port or needing no reply. */
+  /** What no ordinary client can use, but a sender may get through by choosing its port or needing no reply. */
   partly?: string;
   /** The ports that the hops are shown for. */
   shown: string;
@@ -56,7 +56,7 @@ function reachOf(claim: Claim, question: Question, path: Path, everyPort: boolea
     byPublicAddress: question.publicly ?? false,
     reachable: describe(sure),
     unknown: describe(subtract(possible, sure)),
-    partly: describe(subtract(passageOf(path, 'attacker').sure, possible)),
+    partly: describe(subtract(passageOf(path, 'attacker').possible, possible)),
     shown: describeServices(shown),
     hops: stepsOf(path, shown, 'client').map(({ leg, answer, text, resource }) =>
       compact({ leg, answer, text, place: resource && placeOf(resource) }),

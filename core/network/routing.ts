@@ -36,12 +36,8 @@ export function route(trace: Trace, from: Placed, to: Party): Way {
     return UNSEEN;
   }
   if (routing.route) return follow(trace, { table, route: routing.route }, from, to);
-  trace.decide(
-    'no-route',
-    'no',
-    () => `${titleOf(resource)} has no route to the ${trace.leg === 'reply' ? 'client' : 'destination'}`,
-    resource,
-  );
+  const target = trace.leg === 'reply' ? 'client' : 'destination';
+  trace.decide('no-route', 'no', () => `${titleOf(resource)} has no route to the ${target}`, resource);
   return DIRECT;
 }
 
@@ -68,7 +64,7 @@ function withoutTable(trace: Trace, { subnet }: Placed, to: Party): Way {
   return to.subnet ? UNSEEN : INDIRECT;
 }
 
-export function describeMissingTable({ network }: Trace, { title, spec }: Subnet): string {
+function describeMissingTable({ network }: Trace, { title, spec }: Subnet): string {
   if (!spec) return `the route table of ${title} is not in Git`;
   const [id] = spec.routeTables ?? [];
   return `${title} uses ${id ? network.label(id) : "its VPC's main route table"}, which is not in Git`;

@@ -37,8 +37,10 @@ function typeOf(route: Route): TargetType {
 export class Table {
   readonly resource: Resource<RouteTableSpec>;
   readonly routes: readonly TableRoute[];
+  readonly natGateways: readonly string[];
   readonly #prefixes: PrefixTable<TableRoute>;
-  readonly #unknownLists: TableRoute[] = [];
+  /** The routes to lists that are not in Git. */
+  readonly unknownLists: TableRoute[] = [];
   readonly #lists: { route: TableRoute; addresses: Ranges }[] = [];
   readonly #routings = new WeakMap<Ranges, Routing[]>();
 
@@ -53,18 +55,25 @@ export class Table {
       type: typeOf(route),
       target: targetOf(route),
     }));
+    this.natGateways = [...new Set(this.routes.filter(({ type }) => type === 'nat').map(({ target }) => target))];
     const [plain, listed]: [[Cidr, TableRoute][], [Cidr, TableRoute][]] = [[], []];
     const locals = local.map((destination): TableRoute => ({ destination, type: 'local', target: 'local' }));
     for (const route of [...this.routes, ...locals]) {
       const cidr = parseCidr(route.destination);
       const entries = cidr ? undefined : listOf(route.destination);
       if (cidr) plain.push([cidr, route]);
-      else if (!entries) this.#unknownLists.push(route);
+      else if (!entries) this.unknownLists.push(route);
       else this.#lists.push({ route, addresses: addressesOf(entries) });
       for (const entry of entries ?? []) listed.push([parseCidr(entry) as Cidr, route]);
     }
     // On a tie a route that is written out beats the local one, and both beat a list.
     this.#prefixes = new PrefixTable([...plain, ...listed]);
+  }
+
+  /** The route that traffic to a CIDR or a list takes as a whole, which may be a wider one. */
+  routeFor(destination: string): TableRoute | undefined {
+    const cidr = parseCidr(destination);
+    return cidr ? this.#prefixes.covering(cidr)[0] : this.routes.find((route) => route.destination === destination);
   }
 
   lookUp(addresses: Ranges): Routing[] {
@@ -81,7 +90,7 @@ export class Table {
 
   #withRivals(route: TableRoute | undefined, addresses: Ranges): Routing[] {
     if (route?.type === 'local') return [{ addresses, route }];
-    const unknown = this.#unknownLists.find(({ target }) => target !== route?.target);
+    const unknown = this.unknownLists.find(({ target }) => target !== route?.target);
     if (unknown || !this.#lists.some((list) => list.route === route)) return [{ addresses, route, rival: unknown }];
     // Between lists that overlap, AWS picks at random.
     const others = this.#lists.filter((list) => list.route.target !== route?.target);

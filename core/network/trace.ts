@@ -19,6 +19,7 @@ export type Address = keyof Cell | { among: Ranges; what: string };
 /** A sender or a receiver on the way. */
 export interface Party extends Pick<Placement, 'subnet' | 'outside' | 'endpoint' | 'publicAddress'> {
   address: Address;
+  isNat?: boolean;
   /** The server whose public address this is. */
   behind?: Party;
 }
@@ -117,10 +118,16 @@ export class Trace {
     return eitherOf(parts.map(hopFor), typeof address === 'string' ? '' : address.what);
   }
 
-  acl(subnet: Subnet, direction: Direction, address: Address): void {
+  /** `isOnTheWay` names the subnet, for one that holds neither end. */
+  acl(subnet: Subnet, direction: Direction, address: Address, isOnTheWay = false): void {
     if (!subnet.spec) return this.decide('acl', 'unknown', () => `the ACL of ${subnet.title} is not in Git`);
     const acl = this.network.aclOf(subnet, direction);
-    this.add(this.filter(address, [acl], (part) => acl.hopFor(part)));
+    const hop = this.filter(address, [acl], (part) => acl.hopFor(part));
+    const explain: Hop['explain'] = (services) => {
+      const reason = hop.explain(services);
+      return { ...reason, text: `at ${subnet.title}, ${reason.text}` };
+    };
+    this.add(isOnTheWay ? { ...hop, explain } : hop);
   }
 
   /** Undefined when the route depends on an address that is not known. */

@@ -15,7 +15,7 @@ export function crossTransitGateway(trace: Trace, id: string, from: Placed, to: 
   const { network } = trace;
   const near = attachmentOf(trace, id, from.subnet.vpc);
   const entrance = near && subnetInZone(trace, near, from.subnet, 'no');
-  if (entrance) trace.acl(entrance, 'ingress', from.address);
+  if (entrance) trace.acl(entrance, 'ingress', from.address, true);
   if (!to.subnet) {
     trace.decide(
       'gateway',
@@ -32,7 +32,7 @@ export function crossTransitGateway(trace: Trace, id: string, from: Placed, to: 
   const exit = subnetInZone(trace, far, to.subnet, 'unknown');
   if (exit === to.subnet) return { references, inside: true };
   if (!exit) return { references };
-  trace.acl(exit, 'egress', to.address);
+  trace.acl(exit, 'egress', to.address, true);
   const table = network.tableOf(exit);
   if (!table || trace.lookUp(table, to.address)?.route?.type === 'local') return { references };
   trace.decide(

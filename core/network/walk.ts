@@ -121,18 +121,22 @@ function exchange(
 function carry(trace: Trace, from: Party, to: Party): Way {
   if (!from.subnet) {
     if (trace.leg === 'request') enter(trace, from, to);
-    if (to.subnet) trace.acl(to.subnet, 'ingress', from.address);
+    if (to.subnet) trace.acl(to.subnet, 'ingress', from.address, to.isNat);
     return INDIRECT;
   }
-  if (from.subnet === to.subnet && from.subnet.spec) {
+  if (isWithinOneSubnet(from, to)) {
     trace.decide('route', 'yes', () => 'within a subnet, no route or ACL applies');
     return DIRECT;
   }
-  trace.acl(from.subnet, 'egress', to.address);
+  trace.acl(from.subnet, 'egress', to.address, from.isNat);
   const way = route(trace, { ...from, subnet: from.subnet }, to);
   // A request that goes on by the internet is followed from there. Its reply is not, as the way back is known.
   const arrives = !way.inside && !(trace.leg === 'request' && (way.exit ?? way.translated));
-  const next = way.nat?.subnet ?? (arrives ? to.subnet : undefined);
-  if (next && (next !== from.subnet || !next.spec)) trace.acl(next, 'ingress', from.address);
+  const next = way.nat ?? (arrives ? to : undefined);
+  if (next?.subnet && !isWithinOneSubnet(from, next)) trace.acl(next.subnet, 'ingress', from.address, next.isNat);
   return way;
+}
+
+function isWithinOneSubnet(from: Party, to: Party): boolean {
+  return from.subnet === to.subnet && from.subnet?.spec !== undefined;
 }

@@ -11,24 +11,36 @@ import {
 import { subnetsOf } from '../../core/ec2/routing/network-acl/update.ts';
 import { subnet } from '../../core/ec2/subnet/kind.ts';
 import type { SubnetSpec } from '../../core/ec2/subnet/schema.ts';
+import { mayBeExposed } from '../../core/network/exposure.ts';
+import type { Network } from '../../core/network/network.ts';
+import type { Ranges } from '../../core/traffic/ranges.ts';
 import { packetsOf, regionsOf, subtractPackets, unitePackets, type Packets } from '../../core/traffic/packets.ts';
 import { asSet, groupedBy, listed } from '../../core/values.ts';
 import { finding, type Topic } from '../findings.ts';
 import { mergeEffects, type Effects, type Finding } from '../report.ts';
-import type { Scene, Subject, Time } from '../scene.ts';
+import type { ChangeSet, Subject, Time } from '../change-set.ts';
+import { networksOf, type Networks } from '../paths/networks.ts';
 import { lossFindings, openingFindings, trafficOf, type Flow } from './flows.ts';
 
 type Acl = Subject<NetworkAclSpec>;
 
 /** The traffic of each ACL that changes, and of each subnet that comes under another. */
-export function explainAcls(scene: Scene): Partial<Effects> {
-  const changed = scene.changed(networkAcl);
+export function explainAcls(
+  changeSet: ChangeSet,
+  { after: network }: Networks = networksOf({ base: [], head: [] }, changeSet),
+): Partial<Effects> {
+  const changed = changeSet.changed(networkAcl);
   const ofAcls = changed.flatMap((acl) => {
     const { before, after } = acl;
     if (!after) return [];
     const kept = before ? subnetsOf(after).filter((id) => subnetsOf(before).includes(id)) : [];
-    const note = kept.length > 0 ? `guards ${listed(kept.map((id) => scene.label(id)))}` : undefined;
-    const effects = compareEntries(acl, { before: before?.entries ?? [], after: after.entries ?? [] }, note);
+    const note = kept.length > 0 ? `guards ${listed(kept.map((id) => changeSet.label(id)))}` : undefined;
+    const effects = compareEntries(
+      acl,
+      { before: before?.entries ?? [], after: after.entries ?? [] },
+      note,
+      exposureOf(network, subnetsOf(after)),
+    );
     // A new ACL changes traffic only for the subnets that come under it.
     return { traffic: effects.traffic, findings: [...(before ? effects.findings : []), ...shadows(acl)] };
   });
@@ -36,37 +48,53 @@ export function explainAcls(scene: Scene): Partial<Effects> {
     changed.flatMap(({ before, after }) => [before, after].flatMap((spec) => (spec ? subnetsOf(spec) : []))),
   );
   const guardsAt = (time: Time): Map<string, Acl> =>
-    new Map(scene.ofKind(networkAcl).flatMap((acl) => subnetsOf(acl[time] ?? {}).map((id) => [id, acl] as const)));
+    new Map(changeSet.ofKind(networkAcl).flatMap((acl) => subnetsOf(acl[time] ?? {}).map((id) => [id, acl] as const)));
   const [earlier, later] = [guardsAt('before'), guardsAt('after')];
-  return mergeEffects([...ofAcls, ...ids.map((id) => explainSubnet(id, [earlier.get(id), later.get(id)], scene))]);
+  return mergeEffects([
+    ...ofAcls,
+    ...ids.map((id) => explainSubnet(id, [earlier.get(id), later.get(id)], changeSet, network)),
+  ]);
 }
 
-function explainSubnet(id: string, [was, now]: (Acl | undefined)[], scene: Scene): Partial<Effects> {
-  const own = scene.find(subnet, id);
+function explainSubnet(
+  id: string,
+  [was, now]: (Acl | undefined)[],
+  changeSet: ChangeSet,
+  network: Network,
+): Partial<Effects> {
+  const own = changeSet.find(subnet, id);
   if (was === now || (own && !(own.before && own.after))) return {};
-  const topic = own ?? { named: { kind: 'Subnet', namespace: '', name: scene.label(id).replace(/^Subnet /, '') } };
-  const nameOf = (acl: Acl | undefined): string => (acl ? scene.label(acl.id) : 'the default ACL (taken to allow all)');
-  const hasIpv6 = own ? isDualStack(own) : scene.hasIpv6((now?.after ?? was?.before)?.vpcID);
+  const topic = own ?? { named: { kind: 'Subnet', namespace: '', name: changeSet.label(id).replace(/^Subnet /, '') } };
+  const nameOf = (acl: Acl | undefined): string =>
+    acl ? changeSet.label(acl.id) : 'the default ACL (taken to allow all)';
+  const hasIpv6 = own ? isDualStack(own) : changeSet.hasIpv6((now?.after ?? was?.before)?.vpcID);
   const entriesOf = (spec: NetworkAclSpec | undefined): AclEntry[] =>
     spec ? (spec.entries ?? []) : DEFAULT_ENTRIES.filter(({ cidrBlock }) => cidrBlock ?? hasIpv6);
   const entries = { before: entriesOf(was?.before), after: entriesOf(now?.after) };
-  return compareEntries(topic, entries, `moves from ${nameOf(was)} to ${nameOf(now)}`);
+  return compareEntries(topic, entries, `moves from ${nameOf(was)} to ${nameOf(now)}`, exposureOf(network, [id]));
 }
 
 function isDualStack({ before, after }: Subject<SubnetSpec>): boolean {
   return Boolean(before?.ipv6CIDRBlock && after?.ipv6CIDRBlock);
 }
 
+/** Whether the internet may get to one of the subnets. An ACL that guards none in sight may guard any. */
+function exposureOf(network: Network, ids: readonly string[]): (services: Ranges) => boolean {
+  return (services) => ids.length === 0 || ids.some((id) => mayBeExposed(network, network.subnet(id), services));
+}
+
 function compareEntries(
   topic: Topic,
   entries: Record<Time, AclEntry[]>,
   note: string | undefined,
+  isExposed: (services: Ranges) => boolean,
 ): Pick<Effects, 'traffic' | 'findings'> {
   const traffic = DIRECTIONS.flatMap((direction) =>
     trafficOf(topic.named, {
       direction,
       before: allowedBy(entries.before, direction, note),
       after: allowedBy(entries.after, direction, note),
+      isExposed: direction === 'ingress' ? isExposed : undefined,
     }),
   );
   return { traffic, findings: [...openingFindings(topic, traffic), ...lossFindings(topic, traffic)] };

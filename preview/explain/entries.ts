@@ -3,15 +3,15 @@ import type { Kind, TaggedSpec } from '../../core/kind.ts';
 import { ipSet } from '../../core/wafv2/ip-set.ts';
 import { regexPatternSet } from '../../core/wafv2/regex-pattern-set.ts';
 import type { Effects, Entries } from '../report.ts';
-import type { Scene } from '../scene.ts';
+import type { ChangeSet } from '../change-set.ts';
 
 /** What enters and leaves each prefix list, IP set and regex set that stays or is new. */
-export function explainEntries(scene: Scene): Partial<Effects> {
+export function explainEntries(changeSet: ChangeSet): Partial<Effects> {
   const rowsOf = <Spec extends TaggedSpec, Raw>(
     kind: Kind<Spec, Raw>,
     entriesOf: (spec: Spec) => string[],
   ): Entries[] =>
-    scene.changed(kind).flatMap(({ named, before, after }) => {
+    changeSet.changed(kind).flatMap(({ named, before, after }) => {
       if (!after) return [];
       const [earlier, later] = [new Set(before && entriesOf(before)), new Set(entriesOf(after))];
       const added = [...later].filter((entry) => !earlier.has(entry));

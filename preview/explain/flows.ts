@@ -39,6 +39,8 @@ export interface FlowChange {
   after: readonly Flow[];
   /** Allowing all of these addresses takes in any opaque peer too. */
   everywhere?: Ranges;
+  /** False where the whole network is known to keep the internet from these services. */
+  isExposed?: (services: Ranges) => boolean;
 }
 
 /** A part of a flow that only one side allows. */
@@ -47,7 +49,8 @@ interface Part extends Region {
 }
 
 /** The traffic that is really opened or closed, however the rules are cut. */
-export function trafficOf(named: Named, { direction, before, after, everywhere = ALL_IPV4 }: FlowChange): Traffic[] {
+export function trafficOf(named: Named, change: FlowChange): Traffic[] {
+  const { direction, before, after, everywhere = ALL_IPV4, isExposed = () => true } = change;
   const [added, removed] = [rewritten(after, before), rewritten(before, after)];
   const [opened, closed] = [notAllowedBy(before, added, everywhere), notAllowedBy(after, removed, everywhere)];
   const rowsOf = (effect: Traffic['effect'], parts: readonly Part[], internet: Ranges): Traffic[] =>
@@ -58,7 +61,7 @@ export function trafficOf(named: Named, { direction, before, after, everywhere =
         direction,
         ports: describePart(services, (flow.whole ?? flow).services, portsOf),
         peer: describePeer(flow, addresses),
-        internet: overlap(services, internet) && hasPublic(addresses),
+        internet: overlap(services, internet) && hasPublic(addresses) && (effect !== 'opens' || isExposed(services)),
         note: flow.note,
       }),
     );

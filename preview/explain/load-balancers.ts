@@ -7,7 +7,7 @@ import { fieldsAt } from '../../plugin/values.ts';
 import { finding, type Topic } from '../findings.ts';
 import type { SideObject, Sides } from '../pairs.ts';
 import { mergeEffects, type Effects } from '../report.ts';
-import type { Scene } from '../scene.ts';
+import type { ChangeSet } from '../change-set.ts';
 import { lossFindings, openingFindings, trafficOf } from './flows.ts';
 import { flowsOf } from './groups.ts';
 import { explainQuotas } from './quotas.ts';
@@ -21,20 +21,20 @@ export function loadBalancersIn(objects: readonly SideObject[]): LoadBalancer[] 
 }
 
 /** What the AWS Load Balancer Controller will ask of the security group of each ALB. */
-export function explainLoadBalancers(sides: Sides, scene: Scene): Partial<Effects> {
+export function explainLoadBalancers(sides: Sides, changeSet: ChangeSet): Partial<Effects> {
   const byName = (objects: SideObject[]): Map<string, LoadBalancer> =>
     new Map(loadBalancersIn(objects).map((balancer) => [balancer.name, balancer]));
   const [earlier, later] = [
     byName(sides.base),
     byName([...sides.base.filter(({ orphaned }) => orphaned), ...sides.head]),
   ];
-  const lists = new Set(scene.changed(managedPrefixList).map(({ id }) => id));
+  const lists = new Set(changeSet.changed(managedPrefixList).map(({ id }) => id));
   const essenceOf = (balancer?: LoadBalancer): unknown => balancer && { ...balancer, members: undefined };
   const explained = [...new Map([...earlier, ...later])].flatMap(([name, latest]) => {
     const [before, after] = [earlier.get(name), later.get(name)];
     const isSame =
       sameValue(essenceOf(before), essenceOf(after)) && !after?.entries?.some(({ peer }) => lists.has(peer));
-    return isSame ? [] : explain(topicOf(latest, sides), before, after, scene);
+    return isSame ? [] : explain(topicOf(latest, sides), before, after, changeSet);
   });
   return mergeEffects(explained);
 }
@@ -54,7 +54,7 @@ function explain(
   topic: Topic,
   before: LoadBalancer | undefined,
   after: LoadBalancer | undefined,
-  scene: Scene,
+  changeSet: ChangeSet,
 ): Partial<Effects> {
   if (!after) {
     const deletion = finding('resource-deleted', topic, 'is removed, which deletes its load balancer.');
@@ -70,20 +70,23 @@ function explain(
   const replacement = 'changes its scheme, which deletes its load balancer and creates another.';
   const findings = isReplaced ? [finding('resource-deleted', topic, replacement)] : [];
   const earlier = (isReplaced ? undefined : before?.entries) ?? [];
-  return mergeEffects([{ loadBalancers, findings }, explainRules(topic, earlier, after, scene)]);
+  return mergeEffects([{ loadBalancers, findings }, explainRules(topic, earlier, after, changeSet)]);
 }
 
 function explainRules(
   topic: Topic,
   before: Entry[],
   { entries: after, internetFacing }: LoadBalancer,
-  scene: Scene,
+  changeSet: ChangeSet,
 ): Partial<Effects> {
   if (!after) return {};
-  const flows = { before: flowsOf(before, 'before', scene), after: flowsOf(after, 'after', scene) };
+  const flows = { before: flowsOf(before, 'before', changeSet), after: flowsOf(after, 'after', changeSet) };
   const traffic = trafficOf(topic.named, { direction: 'ingress', ...flows }).map((row) =>
     internetFacing ? row : { ...row, internet: false, note: 'internal load balancer' },
   );
   const findings = [...openingFindings(topic, traffic), ...lossFindings(topic, traffic)];
-  return mergeEffects([{ traffic, findings }, explainQuotas(topic, { direction: 'ingress', before, after }, scene)]);
+  return mergeEffects([
+    { traffic, findings },
+    explainQuotas(topic, { direction: 'ingress', before, after }, changeSet),
+  ]);
 }

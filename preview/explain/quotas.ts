@@ -5,7 +5,7 @@ import { tally } from '../../core/ec2/security-group/tally.ts';
 import { listed } from '../../core/values.ts';
 import { finding, type Topic } from '../findings.ts';
 import { mergeEffects, type Effects, type Finding } from '../report.ts';
-import type { Scene, Time } from '../scene.ts';
+import type { ChangeSet, Time } from '../change-set.ts';
 
 /** One direction of a security group. */
 export interface Counted extends Record<Time, Entry[]> {
@@ -14,14 +14,18 @@ export interface Counted extends Record<Time, Entry[]> {
   quota?: number;
 }
 
-export function explainQuotas(topic: Topic, counted: Counted, scene: Scene): Pick<Effects, 'quotas' | 'findings'> {
-  const { quotas, findings } = mergeEffects(FAMILIES.map((family) => explainFamily(topic, counted, family, scene)));
+export function explainQuotas(
+  topic: Topic,
+  counted: Counted,
+  changeSet: ChangeSet,
+): Pick<Effects, 'quotas' | 'findings'> {
+  const { quotas, findings } = mergeEffects(FAMILIES.map((family) => explainFamily(topic, counted, family, changeSet)));
   return { quotas, findings };
 }
 
-function explainFamily(topic: Topic, counted: Counted, family: Family, scene: Scene): Partial<Effects> {
+function explainFamily(topic: Topic, counted: Counted, family: Family, changeSet: ChangeSet): Partial<Effects> {
   const { direction } = counted;
-  const { facts } = scene;
+  const { facts } = changeSet;
   const before = tally(counted.before, family, facts.before);
   const after = tally(counted.after, family, facts.after);
   // A list is resized in an earlier wave than its groups are changed.
@@ -40,7 +44,7 @@ function explainFamily(topic: Topic, counted: Counted, family: Family, scene: Sc
   const findings: Finding[] = [];
   if (after.total > limit && grows) {
     const sum = `needs ${after.total} ${rules}, and the quota is ${limit}: ${after.arithmetic}. It has ${before.total} now.`;
-    findings.push(finding('quota-exceeded', topic, `${sum} ${remedyFor(counted.after, scene)}`));
+    findings.push(finding('quota-exceeded', topic, `${sum} ${remedyFor(counted.after, changeSet)}`));
   } else if (between.total > limit && between.total > before.total) {
     const sum = `would need ${between.total} ${rules} while a prefix list grows, and the quota is ${limit}: ${between.arithmetic}.`;
     findings.push(
@@ -54,7 +58,7 @@ function explainFamily(topic: Topic, counted: Counted, family: Family, scene: Sc
       finding(
         'quota-cost-unknown',
         topic,
-        `${gap} ${hint}${scene.knowledge.mode === 'live' ? '' : ', or use --live'}.`,
+        `${gap} ${hint}${changeSet.knowledge.mode === 'live' ? '' : ', or use --live'}.`,
       ),
     );
   }
@@ -63,7 +67,7 @@ function explainFamily(topic: Topic, counted: Counted, family: Family, scene: Sc
   return { findings, quotas: [{ ...topic.named, ...row }] };
 }
 
-function remedyFor(entries: readonly Entry[], { knowledge }: Scene): string {
+function remedyFor(entries: readonly Entry[], { knowledge }: ChangeSet): string {
   const hasLists = entries.some(({ peerType }) => peerType === 'prefixList');
   const cost = hasLists ? 'A prefix list costs its maxEntries or its weight in each rule, whatever it holds. ' : '';
   const override = knowledge.mode === 'offline' ? ' and pass --sg-rule-quota' : '';

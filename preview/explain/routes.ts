@@ -1,113 +1,96 @@
-import { parseCidr } from '../../core/cidr.ts';
+import { FAMILIES } from '../../core/cidr.ts';
 import { routeTable } from '../../core/ec2/routing/route-table/kind.ts';
-import { destinationOf, targetOf } from '../../core/ec2/routing/route-table/routes.ts';
-import type { Route } from '../../core/ec2/routing/route-table/schema.ts';
 import { subnet } from '../../core/ec2/subnet/kind.ts';
 import type { SubnetSpec } from '../../core/ec2/subnet/schema.ts';
-import { addressesOf, isInternet } from '../../core/traffic/addresses.ts';
-import { PrefixTable } from '../../core/traffic/prefixes.ts';
-import { subtract } from '../../core/traffic/ranges.ts';
+import type { Table, TableRoute } from '../../core/network/tables.ts';
+import { ALL_ADDRESSES, isInternet, PUBLIC } from '../../core/traffic/addresses.ts';
+import { union } from '../../core/traffic/ranges.ts';
 import { asSet, compact, groupedBy, listed } from '../../core/values.ts';
+import type { ChangeSet, Subject, Time } from '../change-set.ts';
 import { finding, titleOf, type Topic } from '../findings.ts';
+import { changedIds, networksOf, type Networks } from '../paths/networks.ts';
 import { mergeEffects, type Effects, type Finding, type Route as Row } from '../report.ts';
-import type { Scene, Subject, Time } from '../scene.ts';
 
-const DEFAULTS = ['0.0.0.0/0', '::/0'];
-
-interface Rerouting extends Record<Time, Route[]> {
+/** A table is undefined when it is new, or when Git does not have it. */
+interface Rerouting extends Record<Time, Table | undefined> {
   topic: Topic;
   /** The subnets in Git that go from the one set of routes to the other. */
   subnets: Subject<SubnetSpec>[];
-  note?: string;
+  label: (id: string) => string;
 }
 
+const tableIdOf = (spec: SubnetSpec | undefined): string | undefined => spec?.routeTables?.[0];
+
 /** Where traffic goes instead: for each table that changes, and each subnet that changes its table. */
-export function explainRoutes(scene: Scene): Partial<Effects> {
-  const tableOf = (spec: SubnetSpec | undefined): string | undefined => spec?.routeTables?.[0];
-  const subnets = scene.ofKind(subnet);
+export function explainRoutes(
+  changeSet: ChangeSet,
+  networks: Networks = networksOf({ base: [], head: [] }, changeSet),
+  changed: ReadonlySet<string> = changedIds(changeSet),
+): Partial<Effects> {
+  const label = (id: string): string => changeSet.label(id);
+  const moves = ({ before, after }: Subject<SubnetSpec>): boolean => tableIdOf(before) !== tableIdOf(after);
+  const subnets = changeSet.ofKind(subnet).filter(({ after }) => after);
   const staying = groupedBy(
-    subnets.filter(({ before, after }) => tableOf(before) === tableOf(after)),
-    ({ after }) => tableOf(after) ?? '',
+    subnets.filter((one) => !moves(one)),
+    ({ after }) => tableIdOf(after) ?? '',
   );
-  const ofTables = scene.changed(routeTable).flatMap((topic) => {
-    if (!topic.after) return [];
+  const edited = changeSet
+    .ofKind(routeTable)
+    .filter(
+      ({ id, after }) =>
+        after &&
+        [id, ...(after.routes ?? []).map((route) => route.destinationPrefixListID)].some((one) =>
+          changed.has(one ?? ''),
+        ),
+    );
+  const ofTables = edited.map((topic) => {
     const users = staying.get(topic.id) ?? [];
-    const note = users.length > 0 ? `used by ${listed(users.map(({ named }) => named.name))}` : undefined;
     const rerouting = {
       topic,
       subnets: users,
-      note,
-      before: topic.before?.routes ?? [],
-      after: topic.after.routes ?? [],
+      label,
+      before: networks.before.table(topic.id),
+      after: networks.after.table(topic.id),
     };
-    return { routes: rowsOf(rerouting, scene), findings: topic.before ? findingsOf(rerouting, scene) : [] };
+    const note = users.length > 0 ? `used by ${listed(users.map(({ named }) => named.name))}` : undefined;
+    return {
+      routes: rowsOf(rerouting, note),
+      findings: topic.before ? [...exposure(rerouting), ...losses(rerouting)] : [],
+    };
   });
-
-  const switched = subnets.filter(({ before, after }) => after && tableOf(before) !== tableOf(after));
-  const ofSubnets = switched.map((topic): Partial<Effects> => {
-    const [was, now] = (['before', 'after'] as const).map((time) => {
-      const id = tableOf(topic[time]);
-      const table = scene.find(routeTable, id)?.[time];
-      return { name: id ? scene.label(id) : "the VPC's main route table", routes: table && (table.routes ?? []) };
-    }) as [Table, Table];
-    const rerouting = {
-      topic,
-      subnets: [topic],
-      note: `now uses ${now.name}`,
-      before: was.routes ?? [],
-      after: now.routes ?? [],
-    };
-    if (!topic.before) return { findings: exposure(rerouting, scene, 'note') };
-    if (was.routes && now.routes) return { routes: rowsOf(rerouting, scene), findings: findingsOf(rerouting, scene) };
-    const unseen = (was.routes ? now : was).name;
-    const row = {
-      ...topic.named,
-      destination: 'all',
-      before: was.name,
-      after: now.name,
-      note: `the routes of ${unseen} are not in Git`,
-    };
-    const loss = defaultsLost(rerouting, scene).map((found) => ({
-      ...found,
-      message: `${found.message} That is unless ${unseen} has one.`,
-    }));
-    return { routes: [row], findings: [...exposure(rerouting, scene), ...loss] };
+  const ofSubnets = subnets.filter(moves).map((topic) => {
+    const [before, after] = (['before', 'after'] as const).map((time) => networks[time].table(tableIdOf(topic[time])));
+    return explainMove(topic, { topic, subnets: [topic], label, before, after });
   });
   return mergeEffects([...ofTables, ...ofSubnets]);
 }
 
-interface Table {
-  name: string;
-  /** Undefined when Git does not have the table. */
-  routes: Route[] | undefined;
+function explainMove(topic: Subject<SubnetSpec>, rerouting: Rerouting): Partial<Effects> {
+  if (!topic.before) return { findings: exposure(rerouting, 'note') };
+  const [before = '', after = ''] = [topic.before, topic.after]
+    .map(tableIdOf)
+    .map((id) => (id ? rerouting.label(id) : "the VPC's main route table"));
+  if (rerouting.before && rerouting.after) {
+    return { routes: rowsOf(rerouting, `now uses ${after}`), findings: [...exposure(rerouting), ...losses(rerouting)] };
+  }
+  const unseen = rerouting.before ? after : before;
+  const row = { ...topic.named, destination: 'all', before, after, note: `the routes of ${unseen} are not in Git` };
+  const lost = losses(rerouting)
+    .filter(({ code }) => code === 'default-route-lost')
+    .map((found) => ({ ...found, message: `${found.message} That is unless ${unseen} has one.` }));
+  return { routes: [row], findings: [...exposure(rerouting), ...lost] };
 }
 
-/** Finds the route that traffic to a destination takes, which may be a wider one. */
-function routerOf(routes: readonly Route[]): (destination: string) => Route | undefined {
-  const exact = new Map(routes.map((route) => [destinationOf(route), route]));
-  const table = new PrefixTable(
-    routes.flatMap((route) => {
-      const cidr = parseCidr(destinationOf(route));
-      return cidr ? [[cidr, route] as const] : [];
-    }),
-  );
-  return (destination) => {
-    const cidr = exact.has(destination) ? undefined : parseCidr(destination);
-    return cidr ? table.covering(cidr)[0] : exact.get(destination);
-  };
-}
-
-function rowsOf({ topic, before, after, note }: Rerouting, scene: Scene): Row[] {
-  const [earlier, later] = [routerOf(before), routerOf(after)];
-  return asSet([...before, ...after].map(destinationOf)).flatMap((destination) => {
-    const [was, now] = [earlier(destination), later(destination)];
-    if ((was && targetOf(was)) === (now && targetOf(now))) return [];
-    const describe = (route: Route | undefined): string | undefined =>
-      route &&
-      scene.label(targetOf(route)) + (destinationOf(route) === destination ? '' : ` by ${destinationOf(route)}`);
+function rowsOf({ topic, before, after, label }: Rerouting, note: string | undefined): Row[] {
+  const destinations = [before, after].flatMap((table) => table?.routes ?? []).map(({ destination }) => destination);
+  return asSet(destinations).flatMap((destination) => {
+    const [was, now] = [before?.routeFor(destination), after?.routeFor(destination)];
+    if (was?.target === now?.target) return [];
+    const describe = (route: TableRoute | undefined): string | undefined =>
+      route && label(route.target) + (route.destination === destination ? '' : ` by ${label(route.destination)}`);
     return compact({
       ...topic.named,
-      destination: scene.label(destination),
+      destination: label(destination),
       before: describe(was),
       after: describe(now),
       note,
@@ -115,54 +98,48 @@ function rowsOf({ topic, before, after, note }: Rerouting, scene: Scene): Row[] 
   });
 }
 
-function findingsOf(rerouting: Rerouting, scene: Scene): Finding[] {
-  const { topic, before, after } = rerouting;
-  const reachable = addressesOf(after.map(destinationOf));
+/** The routes that leave addresses with no route at all. */
+function losses({ topic, subnets, before, after, label }: Rerouting): Finding[] {
+  if (!before) return [];
+  const unrouted = after?.lookUp(ALL_ADDRESSES).find(({ route }) => !route)?.addresses ?? (after ? [] : ALL_ADDRESSES);
   const lost = before
-    .map(destinationOf)
-    .filter(
-      (destination) => !DEFAULTS.includes(destination) && subtract(addressesOf([destination]), reachable).length > 0,
-    );
-  const loss = `no longer has a route to all of ${listed(lost.map((destination) => scene.label(destination)))}.`;
+    .lookUp(unrouted)
+    .flatMap(({ route, addresses }) => (route && route.type !== 'local' ? { route, addresses } : []));
+  const isWayOut = isInternet(union(lost.flatMap(({ addresses }) => addresses)));
+  const isDefault = ({ route, addresses }: (typeof lost)[number]): boolean =>
+    route.destination.endsWith('/0') || (isWayOut && isInternet(addresses));
+  const others = subnets.filter((one) => one !== topic).map(({ named }) => titleOf(named));
+  const effect = others.length > 0 ? `, which cuts off ${listed(others)}` : '';
+  const gone = before.unknownLists.filter(({ destination }) => !after?.routeFor(destination));
+  const rest = asSet(
+    [...lost.filter((one) => !isDefault(one)).map(({ route }) => route), ...gone].map(({ destination }) =>
+      label(destination),
+    ),
+  );
   return [
-    ...exposure(rerouting, scene),
-    ...defaultsLost(rerouting, scene),
-    ...(lost.length > 0 ? [finding('traffic-lost', topic, loss)] : []),
+    ...[...new Set(lost.filter(isDefault).map(({ route }) => route))].map(({ destination, target }) =>
+      finding(
+        'default-route-lost',
+        topic,
+        `loses its default route (${label(destination)} through ${label(target)})${effect}.`,
+      ),
+    ),
+    ...(rest.length > 0 ? [finding('traffic-lost', topic, `no longer has a route to all of ${listed(rest)}.`)] : []),
   ];
 }
 
-function defaultsLost({ topic, subnets, before, after }: Rerouting, scene: Scene): Finding[] {
-  const reachable = addressesOf(after.map(destinationOf));
-  return before
-    .filter(
-      (route) =>
-        DEFAULTS.includes(destinationOf(route)) && subtract(addressesOf([destinationOf(route)]), reachable).length > 0,
-    )
-    .map((route) => {
-      const others = subnets.filter((one) => one !== topic).map(({ named }) => titleOf(named));
-      const effect = others.length > 0 ? `, which cuts off ${listed(others)}` : '';
-      const loss = `loses its default route (${destinationOf(route)} through ${scene.label(targetOf(route))})${effect}.`;
-      return finding('default-route-lost', topic, loss);
-    });
-}
-
-function exposure(
-  { topic, subnets, before, after }: Rerouting,
-  scene: Scene,
-  severity?: Finding['severity'],
-): Finding[] {
-  const gained = ['IPv4', 'IPv6'].flatMap((family) => {
-    const outward = (routes: Route[]): Route[] => {
-      const viaGateway = routes.filter(
-        (route) =>
-          /^(igw-|<InternetGateway )/.test(route.gatewayID ?? '') && parseCidr(destinationOf(route))?.family === family,
-      );
-      return isInternet(addressesOf(viaGateway.map(destinationOf))) ? viaGateway : [];
+function exposure({ topic, subnets, before, after, label }: Rerouting, severity?: Finding['severity']): Finding[] {
+  const gained = FAMILIES.flatMap((family) => {
+    const outward = (table: Table | undefined): TableRoute[] => {
+      const routings = (table?.lookUp(PUBLIC[family]) ?? []).filter(({ route }) => route?.type === 'internet');
+      return isInternet(union(routings.flatMap(({ addresses }) => addresses)))
+        ? routings.flatMap(({ route }) => route ?? [])
+        : [];
     };
     return outward(before).length > 0 ? [] : outward(after);
   });
-  if (gained.length === 0) return [];
-  const how = `${listed(gained.map(destinationOf))} goes to ${scene.label(targetOf(gained[0] ?? {}))}`;
+  if (!gained[0]) return [];
+  const how = `${listed(asSet(gained.map(({ destination }) => label(destination))))} goes to ${label(gained[0].target)}`;
   if (subnets.length === 0)
     return [finding('subnet-made-public', topic, `makes any subnet that uses it public: ${how}.`)];
   return subnets.map((one) =>

@@ -100,7 +100,7 @@ export function formatReach(paths: readonly Found[]): string {
     `  over ${family}${byPublicAddress ? ', by its public address' : ''}${cluster ? `, in ${cluster}` : ''}`,
     `  reachable: ${ports.reachable ?? 'nothing'}`,
     ...(ports.unknown ? [`  unknown: ${ports.unknown}`] : []),
-    ...(ports.partly ? [`  only from some source ports, or with no reply: ${ports.partly}`] : []),
+    ...(ports.partly ? [`  at most from some source ports, or with no reply: ${ports.partly}`] : []),
     `  hops for ${shown}:`,
     ...hops.map((hop) => `    ${describeHop(hop, hop.place)}`),
   ]);
