@@ -1,7 +1,15 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Metafile } from 'esbuild';
 
+interface Package {
+  name: string;
+  version: string;
+  license?: string;
+}
+
+/** By package, the notices that it owes and leaves out, such as those of the C code in its WebAssembly. */
+const SUPPLEMENTS = 'scripts/licenses';
 const LEGAL_FILE = /^(licen[cs]e|copying|notice)/i;
 const RULE = `\n\n${'='.repeat(80)}\n\n`;
 
@@ -22,12 +30,16 @@ export function noticesFor(bundles: readonly Metafile[]): string {
 }
 
 function noticeOf(directory: string): { title: string; text: string } {
-  const read = (file: string): string => readFileSync(join(directory, file), 'utf8').trim();
-  const { name, version, license } = JSON.parse(read('package.json')) as Record<string, string | undefined>;
-  const files = readdirSync(directory).filter((file) => LEGAL_FILE.test(file));
-  if (files.length === 0 && !license) throw new Error(`${name} states no licence, so it cannot be bundled`);
+  const { name, version, license } = JSON.parse(readFileSync(join(directory, 'package.json'), 'utf8')) as Package;
+  const texts = [directory, join(SUPPLEMENTS, name)].filter(existsSync).flatMap((folder) =>
+    readdirSync(folder)
+      .filter((file) => LEGAL_FILE.test(file))
+      .sort()
+      .map((file) => readFileSync(join(folder, file), 'utf8').trim()),
+  );
+  if (texts.length === 0 && !license) throw new Error(`${name} states no licence, so it cannot be bundled`);
   return {
     title: `${name} ${version}${license ? ` (${license})` : ''}`,
-    text: files.sort().map(read).join('\n\n') || 'Published with the name of its licence, and without the text.',
+    text: texts.join('\n\n') || 'Published with the name of its licence, and without the text.',
   };
 }

@@ -29,6 +29,7 @@ test('the packed CLI installs with no dependency, and renders and previews outsi
   for (const library of ['js-yaml', 'commander', '@aws-sdk/client-ec2', '@kubernetes/client-node', 'jq-wasm'])
     expect(notices).toContain(`${library} ${manifest.devDependencies[library]}`);
   expect(notices).toContain(readFileSync(projectPath('node_modules/js-yaml/LICENSE'), 'utf8').trim());
+  expect(notices).toContain('Oniguruma LICENSE');
   expect(notices).not.toContain('vitest');
 });
 
