@@ -7,6 +7,7 @@ import { hasStatus, type Metadata } from '../../kube/api.ts';
 import type { ConfigMap } from '../kube/named-object.ts';
 import { FLEET_CONFIG_MAP } from '../operations/fleet.ts';
 import { ACCOUNT_MAP, TEAM_MAP } from '../tenancy/sources.ts';
+import type { ExportBlock } from './outcome.ts';
 
 const TARGETS = {
   configmap: { kind: 'ConfigMap', plural: 'configmaps', encode: (value: string) => value },
@@ -23,7 +24,7 @@ export async function deliver(
   from: Metadata,
   to: FieldExportSpec['to'],
   value: string,
-): Promise<Block | undefined> {
+): Promise<ExportBlock | undefined> {
   const { kind, plural, encode } = TARGETS[to.kind];
   const address = { namespace: to.namespace || from.namespace, name: to.name };
   const key = to.key || `${from.namespace}.${from.name}`;
@@ -37,19 +38,23 @@ export async function deliver(
   const resource = { apiVersion: 'v1', plural };
   try {
     const target = await kube.get<ConfigMap>(resource, address);
+    const lacks = 'target';
     // One answer for both, so that a tenant cannot learn what exists elsewhere.
-    if (isForeign && !accepts(target, from))
-      return forbidden(
-        `${label} must exist, and list ${from.namespace} in its annotation ${ANNOTATION.acceptExportsFrom}.`,
-      );
-    if (!target) return { reason: 'ReferenceNotFound', message: `${label} does not exist. Create it.` };
+    if (isForeign && !accepts(target, from)) {
+      const message = `${label} must exist, and list ${from.namespace} in its annotation ${ANNOTATION.acceptExportsFrom}.`;
+      return { ...forbidden(message), lacks };
+    }
+    if (!target) return { reason: 'ReferenceNotFound', message: `${label} does not exist. Create it.`, lacks };
     if (target.data?.[key] === encode(value)) return undefined;
     const metadata = { resourceVersion: target.metadata.resourceVersion };
     await kube.patch(resource, address, { metadata, data: { [key]: encode(value) } });
     return undefined;
   } catch (error) {
     if (hasStatus(error, 403))
-      return forbidden(`The controller may not write ${label}. Grant it get and patch on that one.`);
+      return {
+        ...forbidden(`The controller may not write ${label}. Grant it get and patch on that one.`),
+        lacks: 'target',
+      };
     if (!hasStatus(error, 413, 422)) throw error;
     return { reason: 'InvalidSpec', message: `${label} refused the value. It may be immutable, or full.` };
   }

@@ -1,12 +1,12 @@
 import { COMMON_GROUP, type FieldExportSpec } from '../../core/common-kinds.ts';
 import { displayName, type ObjectName } from '../../core/identity.ts';
 import { API_VERSION, groupOf } from '../../core/kind.ts';
+import { kinds } from '../../core/kinds.ts';
 import { isBlock, type Block } from '../../core/plan/plan.ts';
 import { SEVERITY_OF } from '../../core/reasons.ts';
-import { compact, digest, sameValue } from '../../core/values.ts';
-import { timestamp } from '../../core/timestamp.ts';
+import type { Condition } from '../../core/status.ts';
+import { digest, sameValue, show } from '../../core/values.ts';
 import { backoff } from '../../aws/clock.ts';
-import { convergenceConditions } from '../engine/conditions.ts';
 import { conditionOf, isDeleting, isSynced, keyOf, nameOf, nameOfKey, SYNCED } from '../engine/objects.ts';
 import type { Runtime } from '../engine/pass.ts';
 import { Queue } from '../engine/queue.ts';
@@ -15,6 +15,7 @@ import { Store } from '../kube/store.ts';
 import { deliver } from './deliver.ts';
 import type { Answer } from './jq-worker.ts';
 import { Jq } from './jq.ts';
+import { isExported, outcomeOf, type ExportBlock } from './outcome.ts';
 
 export const FIELD_EXPORTS = { apiVersion: `${COMMON_GROUP}/${API_VERSION}`, plural: 'fieldexports' };
 
@@ -48,8 +49,12 @@ export class Exporter {
         labelSelector,
       })),
       onChange: (current, previous) => {
-        // A status of our own changes neither.
-        const asked = (one?: KubeObject): unknown => [one?.metadata.uid, one?.metadata.generation];
+        // A status of our own changes none of these.
+        const asked = (one?: KubeObject): unknown => [
+          one?.metadata.uid,
+          one?.metadata.generation,
+          one?.metadata.annotations,
+        ];
         if (!sameValue(asked(current), asked(previous)))
           this.#queue.add(keyOf(nameOf((current ?? previous) as KubeObject)), 'urgent');
       },
@@ -78,34 +83,38 @@ export class Exporter {
   async #work(key: string): Promise<void> {
     const { clock, log, settings } = this.#runtime;
     const one = this.#store.get(nameOfKey(key));
-    const source = one && this.#sourceOf(one);
+    const source = one?.spec && (this.#sourceOf(one) ?? unknownSource(one.spec));
     const failures = this.#failures.get(key) ?? 0;
     this.#failures.delete(key);
     if (!one?.spec || !source) return void this.#answers.delete(key);
     let isWaiting = true;
+    let msToDeadline = Infinity;
     try {
       if (isDeleting(one)) return await this.#release(one);
-      const block = await this.#export(one, one.spec, source);
-      await this.#report(one, block);
+      const block = isBlock(source) ? source : await this.#export(one, one.spec, source);
+      const outcome = outcomeOf(one, block, clock.now(), settings.progressDeadlineMs);
+      await this.#report(one, outcome.conditions);
       isWaiting = block !== undefined && SEVERITY_OF[block.reason] === 'waiting';
+      msToDeadline = outcome.msToDeadline;
     } catch (error) {
       if (!hasStatus(error, 404, 409)) log.warn({ ...nameOf(one), error: String(error) }, 'export failed');
     }
     // Targets are not watched, as that would take the right to list Secrets. So each export is looked at again.
     if (isWaiting) this.#failures.set(key, failures + 1);
-    this.#queue.addAfter(
-      key,
-      isWaiting ? backoff(clock, failures, settings.retryBaseMs, settings.sweepIntervalMs) : settings.sweepIntervalMs,
-    );
+    const { retryBaseMs, sweepIntervalMs } = settings;
+    const delayMs = isWaiting ? backoff(clock, failures, retryBaseMs, sweepIntervalMs) : sweepIntervalMs;
+    this.#queue.addAfter(key, Math.min(delayMs, msToDeadline));
   }
 
-  async #export(one: FieldExport, { from, to }: FieldExportSpec, name: ObjectName): Promise<Block | undefined> {
+  async #export(one: FieldExport, { from, to }: FieldExportSpec, name: ObjectName): Promise<ExportBlock | undefined> {
     const { catalog, settings } = this.#runtime;
-    if (settings.mode === 'paused') return { reason: 'Paused', message: 'The controller is paused for all objects.' };
+    if (settings.mode === 'paused')
+      return isExported(one) ? undefined : { reason: 'Paused', message: 'The controller is paused for all objects.' };
     const source = catalog.get(name);
-    if (!source) return { reason: 'ReferenceNotFound', message: `${displayName(name)} does not exist.` };
-    if (!isSynced(source))
-      return { reason: 'ReferenceNotReady', message: `Waiting for ${displayName(name)} to be synced.` };
+    const lacks = 'source';
+    if (!source) return { reason: 'ReferenceNotFound', message: `${displayName(name)} does not exist.`, lacks };
+    if (!isSynced(source) && !isPausedWithNoEdit(source))
+      return { reason: 'ReferenceNotReady', message: `Waiting for ${displayName(name)} to be synced.`, lacks };
 
     const key = keyOf(nameOf(one));
     const asked = digest([from.path, source.metadata.uid, source.metadata.resourceVersion]);
@@ -116,19 +125,14 @@ export class Exporter {
     return isBlock(result) ? result : deliver(this.#runtime, one.metadata, to, result.value);
   }
 
-  async #report(one: FieldExport, block: Block | undefined): Promise<void> {
-    const { clock, events, kube } = this.#runtime;
-    const conditions = convergenceConditions(block).map((condition) => {
-      const earlier = conditionOf(one, condition.type);
-      const since = earlier?.status === condition.status ? earlier.lastTransitionTime : undefined;
-      return compact({ ...condition, lastTransitionTime: since ?? timestamp(clock.now()) });
-    });
+  async #report(one: FieldExport, conditions: Condition[]): Promise<void> {
+    const { events, kube } = this.#runtime;
     if (sameValue(conditions, one.status?.conditions)) return;
-    this.#store.remember(await kube.replace(FIELD_EXPORTS, { ...one, status: { conditions } }, 'status'));
-    const { reason, message } = block ?? { reason: 'Synced', message: 'The value is exported.' };
-    const isTrouble = conditions.some(({ type }) => type === 'Stalled');
+    const reported = { ...one, status: { conditions } };
+    this.#store.remember(await kube.replace(FIELD_EXPORTS, reported, 'status'));
+    const { reason = '', message = 'The value is exported.' } = conditionOf(reported, SYNCED) as Condition;
     if (reason !== conditionOf(one, SYNCED)?.reason)
-      events.record(one, { type: isTrouble ? 'Warning' : 'Normal', reason, message });
+      events.record(one, { type: conditionOf(reported, 'Stalled') ? 'Warning' : 'Normal', reason, message });
   }
 
   async #release({ metadata }: FieldExport): Promise<void> {
@@ -138,6 +142,24 @@ export class Exporter {
       metadata: { finalizers, resourceVersion: metadata.resourceVersion },
     });
   }
+}
+
+/** A source that no controller serves. Undefined for one that another may serve. */
+function unknownSource({ from: { resource } }: FieldExportSpec): Block | undefined {
+  const ofGroup = kinds.filter((kind) => groupOf(kind) === resource.group);
+  const mayExist =
+    ofGroup.length > 0
+      ? ofGroup.some(({ name }) => name === resource.kind)
+      : resource.group.endsWith(`.${COMMON_GROUP}`);
+  if (mayExist) return undefined;
+  const message = `spec.from.resource: ACK has no kind ${show(resource.kind)} in the group ${show(resource.group)}.`;
+  return { reason: 'InvalidSpec', message };
+}
+
+/** Its status still holds what it converged to, so a pause need not hold up the export's wave. */
+function isPausedWithNoEdit(source: KubeObject): boolean {
+  const isPaused = conditionOf(source, SYNCED)?.reason === 'Paused';
+  return isPaused && source.status?.ackord?.syncedGeneration === source.metadata.generation;
 }
 
 function valueOf(answer: Answer): { value: string } | Block {
