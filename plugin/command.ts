@@ -1,9 +1,12 @@
 import { appFromEnvironment } from './app.ts';
+import { markEarlyExports } from './field-exports.ts';
 import { impliedSources, parametersFromFlags, parametersFromPlugin } from './parameters.ts';
 import { attempt, formatProblem, hasErrors, problemOf, Refusal, type Problem } from './problems.ts';
 import { render, renderFiles, type Render, type Settings } from './render.ts';
 import { findRoot, rootAbove } from './sources/repository.ts';
 import { readStream } from './sources/text.ts';
+import { withTestsRun } from './tests/in-render.ts';
+import { annotateWarnings } from './warnings.ts';
 import { writeJson, writeYaml } from './yaml/write.ts';
 
 export interface RenderFlags {
@@ -22,7 +25,9 @@ export async function runRender(directory: string, flags: RenderFlags): Promise<
   if (lines.length > 0) process.stderr.write(`${lines.join('\n')}\n`);
   if (!result.ok) return 1;
 
-  const manifests = [...result.objects.map(({ manifest }) => manifest), ...(result.gate ? [result.gate] : [])];
+  markEarlyExports(result.objects);
+  annotateWarnings(result.objects, result.problems);
+  const manifests = [...result.objects.map(({ manifest }) => manifest), ...result.members, ...(result.gate ? [result.gate] : [])];
   const output = flags.output === 'json' ? writeJson(manifests) : writeYaml(manifests);
   return new Promise((resolve) => {
     process.stdout.on('error', (error: NodeJS.ErrnoException) => {
@@ -43,10 +48,10 @@ async function renderAsAsked(directory: string, flags: RenderFlags): Promise<Ren
 
   const known = appFromEnvironment(process.env);
   const app = { ...known, name: flags.appName ?? known.name, namespace: flags.namespace ?? known.namespace };
-  if (directory === '-') return renderStandardInput({ parameters, app });
+  if (directory === '-') return withTestsRun(await renderStandardInput({ parameters, app }), parameters.tests);
   const sourcePath = process.env.ARGOCD_APP_SOURCE_PATH;
   const root = flags.repoRoot ?? (sourcePath === undefined ? findRoot(directory) : rootAbove(directory, sourcePath));
-  return render({ directory, root, parameters, app });
+  return withTestsRun(await render({ directory, root, parameters, app }), parameters.tests);
 }
 
 function announcedParameters(): unknown {

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { statefulSet } from '../test/sandbox/argo/workloads.ts';
 import { subnet, vpc } from '../test/sandbox/manifests.ts';
 import { configMap, renderOf } from '../test/sandbox/rendering.ts';
 
@@ -36,6 +37,13 @@ describe('the gate', () => {
     expect(new Set(names).size).toBe(names.length);
     for (const name of names) expect(name).toMatch(/^[a-z][a-z\d-]{0,61}[a-z\d]$/);
     expect(gateOf([vpc()], app('team-shop', { ARGOCD_APP_REVISION: 'abc' })).metadata.name).toBe(names[1]);
+  });
+
+  it('is left out when it would wait for a workload in our last wave', () => {
+    const inOneWave = { parameters: { waves: false } };
+    expect(gateOf([vpc(), statefulSet('a')], inOneWave)).toBeUndefined();
+    expect(gateOf([vpc(), configMap('a')], inOneWave)).toBeDefined();
+    expect(gateOf([vpc(), statefulSet('a')])).toBeDefined();
   });
 
   it('is left out when turned off, or with nothing of ours to wait for', () => {
