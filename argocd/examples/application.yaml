@@ -21,9 +21,8 @@ spec:
     automated: {prune: true, selfHeal: true}
     # Do not add ApplyOutOfSyncOnly: a retry would skip the Degraded object, which is in sync, and roll out past it.
     syncOptions: [CreateNamespace=true]
+    # Retries outlast one sweep of the controller, and then end: Argo CD takes up no fix while they go on.
+    # With refresh, a fix could be given only the last try, and Argo CD never tries a commit again after that.
     retry:
-      # Argo CD's default gives up after five tries, long before a quota is raised, and never tries that commit again.
-      limit: -1
-      # Each retry takes the newest commit, so a pushed fix ends the wait. Without this, set a limit above.
-      refresh: true
-      backoff: {duration: 15s, factor: 2, maxDuration: 2m}
+      limit: 4
+      backoff: {duration: 15s, factor: 1}

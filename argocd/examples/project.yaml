@@ -5,7 +5,7 @@ metadata:
   name: network
   namespace: argocd
 spec:
-  description: AWS networking and WAF. ConfigMaps are allowed because the plugin's gate hook is one.
+  description: AWS networking and WAF. ConfigMaps are allowed because the plugin adds some.
   sourceRepos: [https://git.example.com/infrastructure.git]
   destinations:
     - server: https://kubernetes.default.svc
@@ -68,5 +68,5 @@ spec:
       kind: FieldExport
   roles:
     - name: on-call
-      description: May reconcile, pause and resume objects.
-      policies: ["p, proj:network:on-call, applications, get, network/*, allow", "p, proj:network:on-call, applications, action/ec2.services.k8s.aws/*, network/*, allow", "p, proj:network:on-call, applications, action/wafv2.services.k8s.aws/*, network/*, allow"]
+      description: May start and terminate syncs, and run the actions on objects.
+      policies: ["p, proj:network:on-call, applications, get, network/*, allow", "p, proj:network:on-call, applications, sync, network/*, allow", "p, proj:network:on-call, applications, action/ec2.services.k8s.aws/*, network/*, allow", "p, proj:network:on-call, applications, action/wafv2.services.k8s.aws/*, network/*, allow"]

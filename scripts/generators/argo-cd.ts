@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { Document, stringify, type Node } from 'yaml';
-import { commonDefinitions } from '../../core/common-kinds.ts';
+import { COMMON_GROUP, commonDefinitions } from '../../core/common-kinds.ts';
 import { definitionOf } from '../../core/crd.ts';
 import { groupOf } from '../../core/kind.ts';
 import { kinds } from '../../core/kinds.ts';
@@ -9,7 +9,7 @@ import { crdFiles } from './crds.ts';
 import { GENERATED, yamlText } from './yaml-text.ts';
 
 const COMPONENTS = 'argocd/components';
-const ACTIONS = ['reconcile-now', 'pause', 'resume'];
+const ACTIONS = ['reconcile-now', 'pause', 'resume', 'retain'];
 
 function read(path: string): string {
   return readFileSync(path, 'utf8');
@@ -46,7 +46,7 @@ function project(): object {
     kind: 'AppProject',
     metadata: { name: 'network', namespace: 'argocd' },
     spec: {
-      description: "AWS networking and WAF. ConfigMaps are allowed because the plugin's gate hook is one.",
+      description: 'AWS networking and WAF. ConfigMaps are allowed because the plugin adds some.',
       sourceRepos: ['https://git.example.com/infrastructure.git'],
       destinations: [{ server: 'https://kubernetes.default.svc', namespace: 'network' }],
       clusterResourceWhitelist: [{ group: '', kind: 'Namespace' }],
@@ -57,8 +57,8 @@ function project(): object {
       roles: [
         {
           name: 'on-call',
-          description: 'May reconcile, pause and resume objects.',
-          policies: ['get', ...asSet(kinds.map((kind) => `action/${groupOf(kind)}/*`))].map(
+          description: 'May start and terminate syncs, and run the actions on objects.',
+          policies: ['get', 'sync', ...asSet(kinds.map((kind) => `action/${groupOf(kind)}/*`))].map(
             (action) => `p, proj:network:on-call, applications, ${action}, network/*, allow`,
           ),
         },
@@ -72,7 +72,7 @@ export function argoCdFiles(): Record<string, string> {
   const keys = kinds.map((kind) => `${groupOf(kind)}_${kind.name}`).sort();
   return {
     [`${COMPONENTS}/plugin/argocd-cm.yaml`]: customizations(
-      { type: 'health', keys, script: read('argocd/health.lua') },
+      { type: 'health', keys: [...keys, `${COMMON_GROUP}_FieldExport`], script: read('argocd/health.lua') },
       { type: 'actions', keys, script: actions() },
     ),
     ...healthOf('ingress-health', 'networking.k8s.io_Ingress'),

@@ -39,6 +39,12 @@ test('pause and resume set what the controller reads, and only the one that appl
   expect(await offered(resumed)).toEqual(['pause', 'reconcile-now']);
 });
 
+test('retain is offered only during a deletion, and sets what the controller reads', async () => {
+  const deleting = { metadata: { deletionTimestamp: '2026-01-01T00:00:00Z' } };
+  expect(await offered(deleting)).toContain('retain');
+  expect(directivesOf(await act('retain', deleting)).directives.deletionPolicy).toBe('retain');
+});
+
 test('an unreadable pause can be resumed', async () => {
   expect(await offered({ metadata: { annotations: { 'ackord/paused': 'yes' } } })).toEqual(['resume']);
 });
@@ -57,7 +63,56 @@ const state = (sync: string, health: string, phase?: string) => ({
   operationState: phase && { phase, message: 'from the sync' },
 });
 
+/** Synced and Healthy as of `compared`. */
+const child = (wanted: object, compared: object, more = {}) => ({
+  spec: { ...spec, ...wanted },
+  status: { ...state('Synced', 'Healthy', 'Succeeded'), sync: { status: 'Synced', comparedTo: compared }, ...more },
+});
+const source = { repoURL: 'file:///a', targetRevision: 'v1' };
+const promoted = { ...source, targetRevision: 'v2' };
+const withParameter = (string: string) => ({ ...source, plugin: { parameters: [{ name: 'include', string }] } });
+const failing = (type: string) => ({ conditions: [{ type, message: 'no' }] });
+
 test.for([
+  ['was compared with its source', child({ source }, { source }), 'Healthy'],
+  ['has a new revision', child({ source: promoted }, { source }), 'Progressing'],
+  ['has a new parameter value', child({ source: withParameter('b') }, { source: withParameter('a') }), 'Progressing'],
+  ['lost a parameter', child({ source }, { source: withParameter('a') }), 'Progressing'],
+  ['has a new second source', child({ sources: [source, promoted] }, { sources: [source, source] }), 'Progressing'],
+  [
+    'was compared with its sources',
+    child({ sources: [source] }, { source: { repoURL: '' }, sources: [source] }),
+    'Healthy',
+  ],
+  [
+    'has a new namespace',
+    child({ destination: { namespace: 'b' } }, { destination: { namespace: 'a' } }),
+    'Progressing',
+  ],
+  [
+    'spells out empty fields',
+    child({ source: { ...source, path: '', directory: { recurse: false } } }, { source }),
+    'Healthy',
+  ],
+  [
+    'has a new source after an error',
+    child({ source: promoted }, { source }, failing('ComparisonError')),
+    'Progressing',
+  ],
+  [
+    'has a spec that is never compared',
+    child({ source: promoted }, { source }, failing('InvalidSpecError')),
+    'Degraded',
+  ],
+  [
+    'was not compared since its sync',
+    child(
+      { source },
+      { source },
+      { reconciledAt: '2026-01-01T00:00:00Z', operationState: { finishedAt: '2026-01-01T00:00:09Z' } },
+    ),
+    'Progressing',
+  ],
   ['is new', { spec }, 'Progressing'],
   ['is synced and healthy', { spec, status: state('Synced', 'Healthy', 'Succeeded') }, 'Healthy'],
   ['looks healthy between two waves', { spec, status: state('OutOfSync', 'Healthy', 'Running') }, 'Progressing'],

@@ -5,10 +5,13 @@ metadata:
   name: argocd-cm
 data:
   resource.customizations.health.ec2.services.k8s.aws_CapacityReservation: &health |
-    -- Argo CD health for every EC2 and WAFv2 kind that ackord manages.
+    -- Argo CD health for every EC2 and WAFv2 kind that ackord manages, and for FieldExports.
     -- Scripts in argocd-cm get no string or math library, so this one uses neither.
 
+    local os = require("os")
     local status = obj.status or {}
+    local memory = status.ackord or {}
+    local generation = obj.metadata.generation
 
     local function find(conditionType)
       for _, condition in ipairs(status.conditions or {}) do
@@ -19,38 +22,86 @@ data:
       return {}
     end
 
-    local function report(health, condition, fallback)
+    -- A plugin has no other way to show a warning in Argo CD.
+    local function report(health, message)
+      local warnings = (obj.metadata.annotations or {})["render.ackord/warnings"]
+      if warnings ~= nil then
+        message = (message == "" and "" or message .. "\n") .. warnings
+      end
+      return { status = health, message = message }
+    end
+
+    local function textOf(condition, fallback)
       for _, text in ipairs({ condition.message or "", condition.reason or "" }) do
         if text ~= "" then
-          return { status = health, message = text }
+          return text
         end
       end
-      return { status = health, message = fallback }
+      return fallback
+    end
+
+    -- Timestamps compare as text. Argo CD ignores the "!" when it is given a time, so the fields are taken in UTC first.
+    local function isOlder(timestamp, minutes)
+      local fields = os.date("!*t")
+      fields.min = fields.min - minutes
+      fields.isdst = nil
+      return timestamp ~= nil and timestamp < os.date("%Y-%m-%dT%H:%M:%SZ", os.time(fields))
+    end
+
+    local function lastWrite()
+      local latest
+      for _, entry in ipairs(obj.metadata.managedFields or {}) do
+        if entry.time ~= nil and (latest == nil or entry.time > latest) then
+          latest = entry.time
+        end
+      end
+      return latest
+    end
+
+    local isSeen = generation ~= nil and status.observedGeneration == generation
+    if obj.kind == "FieldExport" then
+      -- Its CRD is shared with ACK and has no observedGeneration.
+      isSeen = find("Observed").message == tostring(generation)
+      local group = (((obj.spec or {}).from or {}).resource or {}).group
+      if not isSeen and group ~= "ec2.services.k8s.aws" and group ~= "wafv2.services.k8s.aws" then
+        return report("Healthy", "Left to the controller of its source")
+      end
     end
 
     -- Conditions from another generation would let a wave pass on an old success, or fail a fix on an old error.
-    if status.observedGeneration == nil or status.observedGeneration ~= obj.metadata.generation then
-      return { status = "Progressing", message = "Waiting for ackord to see this version of the object" }
+    -- Argo CD starts no sync while one waits, so the wait must end even if no controller is there to end it.
+    if not isSeen then
+      if isOlder(lastWrite(), 10) then
+        return report("Degraded", "ackord has not seen this version of the object in 10m. Check that its controller runs, and watches this object.")
+      end
+      return report("Progressing", "Waiting for ackord to see this version of the object")
     end
 
     local ready = find("Ready")
-    if ready.status == "False" and ready.reason == "Paused" then
-      return report("Suspended", ready)
+    local synced = find("ACK.ResourceSynced")
+    local isPaused = ready.status == "False" and ready.reason == "Paused"
+
+    -- Waiting cannot help an object that is paused with nothing left to apply, or an export that needs a later wave.
+    if (isPaused and memory.syncedGeneration == generation) or find("Deferred").status == "True" then
+      return report("Healthy", textOf(ready, ""))
     end
 
     for _, conditionType in ipairs({ "Stalled", "ACK.Terminal" }) do
       local condition = find(conditionType)
       if condition.status == "True" then
-        return report("Degraded", condition, "Needs attention")
+        return report("Degraded", textOf(condition, "Needs attention"))
       end
     end
 
-    local synced = find("ACK.ResourceSynced")
     if synced.status == "True" and ready.status == "True" then
-      return { status = "Healthy", message = synced.message or "" }
+      return report("Healthy", synced.message or "")
     end
 
-    return report("Progressing", ready.status == "False" and ready or synced, "Waiting for AWS to match the spec")
+    local wait = textOf(ready.status == "False" and ready or synced, "Waiting for AWS to match the spec")
+    if isOlder(memory.waitingUntil, 5) then
+      return report("Degraded", "The progress deadline has passed with no word from ackord. Check that its controller runs. Its last report: " .. wait)
+    end
+    return report(isPaused and "Suspended" or "Progressing", wait)
   resource.customizations.health.ec2.services.k8s.aws_DHCPOptions: *health
   resource.customizations.health.ec2.services.k8s.aws_EgressOnlyInternetGateway: *health
   resource.customizations.health.ec2.services.k8s.aws_ElasticIPAddress: *health
@@ -74,6 +125,7 @@ data:
   resource.customizations.health.wafv2.services.k8s.aws_RegexPatternSet: *health
   resource.customizations.health.wafv2.services.k8s.aws_RuleGroup: *health
   resource.customizations.health.wafv2.services.k8s.aws_WebACL: *health
+  resource.customizations.health.services.k8s.aws_FieldExport: *health
   resource.customizations.actions.ec2.services.k8s.aws_CapacityReservation: &actions |
     discovery.lua: |
       local paused = (obj.metadata.annotations or {})["ackord/paused"] or ""
@@ -83,6 +135,8 @@ data:
         ["reconcile-now"] = { displayName = "Reconcile now", iconClass = "fa fa-fw fa-sync", disabled = isPaused },
         pause = { displayName = "Pause", iconClass = "fa fa-fw fa-pause", disabled = isPaused },
         resume = { displayName = "Resume", iconClass = "fa fa-fw fa-play", disabled = not isPaused },
+        -- Only for a deletion under way, since at any other time the policy belongs in Git.
+        retain = { displayName = "Retain in AWS", iconClass = "fa fa-fw fa-unlink", disabled = obj.metadata.deletionTimestamp == nil },
       }
     definitions:
       - name: reconcile-now
@@ -100,6 +154,11 @@ data:
           -- Removing the key could leave an empty table, which Argo CD encodes as a list.
           obj.metadata.annotations = obj.metadata.annotations or {}
           obj.metadata.annotations["ackord/paused"] = "false"
+          return obj
+      - name: retain
+        action.lua: |
+          obj.metadata.annotations = obj.metadata.annotations or {}
+          obj.metadata.annotations["services.k8s.aws/deletion-policy"] = "retain"
           return obj
   resource.customizations.actions.ec2.services.k8s.aws_DHCPOptions: *actions
   resource.customizations.actions.ec2.services.k8s.aws_EgressOnlyInternetGateway: *actions

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { temporaryDirectory } from '../process.ts';
-import { assessHealth, runHealthScript } from './health.ts';
+import { runHealthScript } from './health.ts';
 
 const group = (status, metadata = {}) => ({
   apiVersion: 'ec2.services.k8s.aws/v1alpha1',
@@ -15,6 +15,8 @@ const synced = [
 ];
 const unsynced = (reason, message?) =>
   ['ACK.ResourceSynced', 'Ready'].map((type) => ({ type, status: 'False', reason, message }));
+const minutesAgo = (minutes: number) => new Date(Date.now() - minutes * 60_000).toISOString().replace(/\.\d+/, '');
+const remembering = (ackord, ...conditions) => ({ ...observed(...conditions), ackord });
 const stalled = { type: 'Stalled', status: 'True', reason: 'QuotaExceeded', message: '61 of 60 rules' };
 const terminal = { type: 'ACK.Terminal', status: 'True', message: 'spec.description cannot change' };
 const unseen = 'Waiting for ackord to see this version of the object';
@@ -30,28 +32,65 @@ test.each([
   ['a converged object', observed(...synced), 'Healthy', ''],
   ['a cleared stall', observed({ ...stalled, status: 'False' }, ...synced), 'Healthy', ''],
   ['Ready without ResourceSynced', observed(synced[1]), 'Progressing', 'Waiting for AWS to match the spec'],
-  ['a paused object', observed(...unsynced('Paused', 'paused by annotation')), 'Suspended', 'paused by annotation'],
-  ['a stalled object that was paused', observed(stalled, ...unsynced('Paused')), 'Suspended', 'Paused'],
+  ['a pause with no edit', remembering({ syncedGeneration: 2 }, ...unsynced('Paused', 'paused')), 'Healthy', 'paused'],
+  ['a paused edit', remembering({ syncedGeneration: 1 }, ...unsynced('Paused', 'paused')), 'Suspended', 'paused'],
+  ['a new object that is paused', observed(...unsynced('Paused')), 'Suspended', 'Paused'],
+  [
+    'a wait just past its deadline',
+    remembering({ waitingUntil: minutesAgo(1) }, ...unsynced('Waiting')),
+    'Progressing',
+    'Waiting',
+  ],
+  [
+    'a wait that no controller ends',
+    remembering({ waitingUntil: minutesAgo(6) }, ...unsynced('Waiting')),
+    'Degraded',
+    expect.stringMatching(/controller runs.*Waiting$/),
+  ],
   ['a wait', observed(...unsynced('Waiting', awkward)), 'Progressing', awkward],
   ['a wait without a message', observed(...unsynced('Throttled', null)), 'Progressing', 'Throttled'],
   ['a stall listed last', observed(...unsynced('QuotaExceeded'), stalled), 'Degraded', stalled.message],
   ['a terminal error listed after a success', observed(...synced, terminal), 'Degraded', terminal.message],
 ])('%s is reported as the health table says', async (_, status, health, message) => {
-  expect(await assessHealth([group(status)])).toEqual([{ status: health, message }]);
+  expect(await runHealthScript([group(status)])).toEqual([{ status: health, message }]);
 });
 
-test('one script serves WAF kinds, and kinds that touch no AWS resource have no check', async () => {
-  const objects = [
-    { ...group(undefined), apiVersion: 'services.k8s.aws/v1alpha1', kind: 'FieldExport' },
-    { ...group(observed(stalled)), apiVersion: 'wafv2.services.k8s.aws/v1alpha1', kind: 'WebACL' },
-    { ...group(undefined), apiVersion: 'services.k8s.aws/v1alpha1', kind: 'IAMRoleSelector' },
-  ];
-  expect((await assessHealth(objects)).map((health) => health?.status)).toEqual([undefined, 'Degraded', undefined]);
+test.each([
+  [[30, 8], 'Progressing'],
+  [[30, 11], 'Degraded'],
+])('an edit that no controller has seen, written %j minutes ago, is %s', async (ages, status) => {
+  const managedFields = ages.map((minutes) => ({ time: minutesAgo(minutes) }));
+  const edited = group({ observedGeneration: 1, conditions: synced }, { managedFields });
+  expect(await runHealthScript([edited])).toMatchObject([{ status }]);
 });
 
-test('an object being deleted is Progressing whatever its status', async () => {
-  const [health] = await assessHealth([group(observed(stalled), { deletionTimestamp: '2026-01-01T00:00:00Z' })]);
-  expect(health).toEqual({ status: 'Progressing', message: 'Pending deletion' });
+test("a render's warnings follow the message", async () => {
+  const warned = (status) => group(status, { annotations: { 'render.ackord/warnings': 'warning: a' } });
+  expect(await runHealthScript([warned(observed(...synced)), warned(observed(stalled))])).toEqual([
+    { status: 'Healthy', message: 'warning: a' },
+    { status: 'Degraded', message: `${stalled.message}\nwarning: a` },
+  ]);
+});
+
+const seen = (generation: number) => ({ type: 'Observed', status: 'True', message: String(generation) });
+
+test.each([
+  ['is new', 'ec2', [], 'Progressing'],
+  ['was written for an earlier generation', 'ec2', [...synced, seen(1)], 'Progressing'],
+  ['failed for an earlier generation', 'wafv2', [stalled, seen(1)], 'Progressing'],
+  ['is written', 'ec2', [...synced, seen(2)], 'Healthy'],
+  ['waits', 'ec2', [...unsynced('ReferenceNotFound'), seen(2)], 'Progressing'],
+  [
+    'waits for a later wave',
+    'ec2',
+    [...unsynced('ReferenceNotFound'), { type: 'Deferred', status: 'True' }, seen(2)],
+    'Healthy',
+  ],
+  ['needs a person', 'ec2', [stalled, seen(2)], 'Degraded'],
+  ["is another controller's", 's3', [], 'Healthy'],
+])('a FieldExport that %s', async (_, service, conditions, status) => {
+  const spec = { from: { resource: { group: `${service}.services.k8s.aws` } } };
+  expect(await runHealthScript([{ ...group({ conditions }), kind: 'FieldExport', spec }])).toMatchObject([{ status }]);
 });
 
 test.for(['string.upper("a")', '("a"):upper()', 'math.max(1, 2) .. ""', 'os.date()'])(

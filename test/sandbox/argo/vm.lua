@@ -13,6 +13,10 @@ local function assess(obj)
       globals[name] = value
     end
   end
+  function globals.require(name)
+    assert(name == "os", name .. " is withheld")
+    return { time = os.time, date = os.date }
+  end
   local result = setfenv(script, globals)()
   assert(type(result.status) == "string", "the status is not a string")
   assert(type(result.message) == "string", "the message is not a string")

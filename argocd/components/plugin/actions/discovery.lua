@@ -5,4 +5,6 @@ return {
   ["reconcile-now"] = { displayName = "Reconcile now", iconClass = "fa fa-fw fa-sync", disabled = isPaused },
   pause = { displayName = "Pause", iconClass = "fa fa-fw fa-pause", disabled = isPaused },
   resume = { displayName = "Resume", iconClass = "fa fa-fw fa-play", disabled = not isPaused },
+  -- Only for a deletion under way, since at any other time the policy belongs in Git.
+  retain = { displayName = "Retain in AWS", iconClass = "fa fa-fw fa-unlink", disabled = obj.metadata.deletionTimestamp == nil },
 }

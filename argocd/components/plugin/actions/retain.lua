@@ -1,0 +1,3 @@
+obj.metadata.annotations = obj.metadata.annotations or {}
+obj.metadata.annotations["services.k8s.aws/deletion-policy"] = "retain"
+return obj
