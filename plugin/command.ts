@@ -27,7 +27,11 @@ export async function runRender(directory: string, flags: RenderFlags): Promise<
 
   markEarlyExports(result.objects);
   annotateWarnings(result.objects, result.problems);
-  const manifests = [...result.objects.map(({ manifest }) => manifest), ...result.members, ...(result.gate ? [result.gate] : [])];
+  const manifests = [
+    ...result.objects.map(({ manifest }) => manifest),
+    ...result.members,
+    ...(result.gate ? [result.gate] : []),
+  ];
   const output = flags.output === 'json' ? writeJson(manifests) : writeYaml(manifests);
   return new Promise((resolve) => {
     process.stdout.on('error', (error: NodeJS.ErrnoException) => {

@@ -58,25 +58,6 @@ test('a paused object takes neither an edit nor a deletion until it is resumed',
   expect(await vpcIds(ec2)).toEqual([]);
 });
 
-test('while the fleet is paused, an edit in an early wave keeps the next wave from starting', async ({ sandbox }) => {
-  const { kube, ec2 } = sandbox;
-  await sandbox.startController();
-  const [, web] = await kube.converge(vpc(), securityGroup('web', allowing(22)));
-  await kube.apply(fleet({ mode: 'paused' }));
-  await kube.unready(web, 'Paused');
-  const wave = (number) => ({ 'argocd.argoproj.io/sync-wave': String(number) });
-  const workload = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'workload', annotations: wave(1) } };
-  const syncing = sandbox.application().syncManifests([securityGroup('web', allowing(443), wave(-1)), workload]);
-  await kube.waitFor(web, ({ status }) => status.observedGeneration === 2);
-  await kube.unready(web, 'Paused');
-  expect([await kube.find(workload), await rulesOf(ec2, web.status.id)]).toEqual([undefined, ['in tcp 22 10.0.0.0/8']]);
-
-  await kube.delete('ConfigMap/ackord-fleet');
-  await syncing;
-  expect(await kube.find(workload)).toBeDefined();
-  expect(await rulesOf(ec2, web.status.id)).toEqual(['in tcp 443 10.0.0.0/8']);
-});
-
 test('report-drift applies changes from Git, and only reports those made in AWS', async ({ sandbox }) => {
   const { kube, ec2 } = sandbox;
   await sandbox.startController({ mode: 'report-drift' });

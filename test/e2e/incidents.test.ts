@@ -1,6 +1,6 @@
 import { describe, expect } from 'vitest';
 import { test } from '../sandbox/fixture.ts';
-import { cidrs, groups, prefixList, securityGroup, subnet, tcp, toYaml, vpc } from '../sandbox/manifests.ts';
+import { cidrs, groups, prefixList, securityGroup, subnet, tcp, vpc } from '../sandbox/manifests.ts';
 import { eventAbout, groupIds, rulesOf, tagsOf, writesDuring, writesOverSweeps } from '../sandbox/observe.ts';
 
 describe('restart storm', () => {
@@ -93,26 +93,20 @@ describe('mutual references', () => {
     ['a group that names itself', { a: 'a' }],
     ['a ring of three groups', { a: 'b', b: 'c', c: 'a' }],
   ])('%s: one wave converges, and deleting it ends', async ([, peerOf], { sandbox }) => {
-    const { kube, ec2, scratch } = sandbox;
+    const { kube, ec2 } = sandbox;
     await sandbox.startController();
     const ring = Object.entries(peerOf).map(([name, peer]) =>
       securityGroup(name, { ingressRules: [tcp(80, groups(peer))], egressRules: [tcp(81, groups(peer))] }),
     );
-    const app = sandbox.application();
-    scratch.write('repo/network.yaml', toYaml(vpc(), ...ring));
-    const { phase, message, waves } = await app.sync(`${scratch.path}/repo`);
-
-    expect({ phase, message }).toEqual({ phase: 'Succeeded', message: '' });
-    expect(waves.filter(({ apply }) => apply.some(({ kind }) => kind === 'SecurityGroup'))).toHaveLength(1);
+    await kube.converge(vpc(), ring);
     const idOf = async (name: string) => (await kube.get(`SecurityGroup/${name}`)).status.id;
     for (const [name, peer] of Object.entries(peerOf)) {
       const peerId = await idOf(peer);
       expect(await rulesOf(ec2, await idOf(name))).toEqual([`in tcp 80 ${peerId}`, `out tcp 81 ${peerId}`]);
     }
 
-    scratch.write('repo/network.yaml', toYaml(vpc()));
-    expect((await app.sync(`${scratch.path}/repo`)).phase).toBe('Succeeded');
-    expect(await kube.list('SecurityGroup')).toEqual([]);
+    await kube.delete(...ring);
+    await kube.gone(...ring);
     expect(await groupIds(ec2, (await kube.get('VPC/main')).status.vpcID)).toEqual([]);
   });
 });

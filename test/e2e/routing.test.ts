@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { test } from '../sandbox/fixture.ts';
-import { ec2Object, ref, subnet, toYaml, vpc } from '../sandbox/manifests.ts';
+import { ec2Object, ref, subnet, vpc } from '../sandbox/manifests.ts';
 import { operations, writesOverSweeps } from '../sandbox/observe.ts';
 import { forgetNatGateway } from '../sandbox/proxy/ec2/routing/nat.ts';
 import { propagateRoute } from '../sandbox/proxy/ec2/routing/tables.ts';
@@ -241,8 +241,8 @@ test('a subnet moves between ACLs, and a VPC between DHCP options, in one call e
   ]);
 });
 
-test('a subnet that routes to the transit gateway it attaches comes up through waves', async ({ sandbox }) => {
-  const { kube, ec2, proxy, scratch } = sandbox;
+test('a subnet that routes to the transit gateway it attaches comes up', async ({ sandbox }) => {
+  const { kube, ec2, proxy } = sandbox;
   Object.assign(proxy.settings.provisioning, {
     'transit-gateway': { reads: 2 },
     'transit-gateway-attachment': { reads: 2 },
@@ -253,8 +253,7 @@ test('a subnet that routes to the transit gateway it attaches comes up through w
     routeTable('private', route('172.16.0.0/12', { transitGatewayRef: ref('hub') })),
     subnet('private', { routeTableRefs: [ref('private')] }),
   ];
-  scratch.write('app/network.yaml', toYaml(...network, ...transit({ autoAcceptSharedAttachments: 'enable' })));
-  expect(await sandbox.application().sync(`${scratch.path}/app`)).toMatchObject({ phase: 'Succeeded' });
+  await kube.converge(network, transit({ autoAcceptSharedAttachments: 'enable' }));
   const table = await kube.get('RouteTable/private');
   expect((await routesOf(ec2, table.status.routeTableID))['172.16.0.0/12']).toMatch(/^tgw-/);
 

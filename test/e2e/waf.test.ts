@@ -123,36 +123,6 @@ test('addresses that another writer adds between the read and the update survive
   expect([Description, Addresses.sort()]).toEqual(['fed by a function', ['192.0.2.0/24', '203.0.113.9/32']]);
 });
 
-test('10,000 addresses sync through Argo CD, and so does a commit that removes the set and its rule', async ({
-  sandbox,
-}) => {
-  const { kube, proxy, scratch, wafv2 } = sandbox;
-  const addresses = Array.from(
-    { length: 10_000 },
-    (_, n) => `2001:db8:1234:5678:9abc:def0:1234:${(n + 1).toString(16)}/128`,
-  );
-  const blocklist = ipSet('blocklist', { ipAddressVersion: 'IPV6', addresses });
-  const statement = {
-    andStatement: { statements: [inIpSet('blocklist'), { notStatement: { statement: geo('SE') } }] },
-  };
-  const app = sandbox.application();
-  const sync = (...objects) => app.sync(scratch.write('app/waf.yaml', toYaml(...objects)).replace(/waf\.yaml$/, ''));
-  await sandbox.startController({ ...FAST, 'sweep-interval': '60s' });
-
-  expect(await sync(webAcl('shop', { rules: [rule('block', 1, statement)] }), blocklist)).toMatchObject({
-    phase: 'Succeeded',
-  });
-  const [set, acl] = [await kube.get('IPSet/blocklist'), await kube.get('WebACL/shop')];
-  expect((await inAws(wafv2, set)).Addresses).toHaveLength(10_000);
-  expect((await inAws(wafv2, acl)).Rules[0].Statement.AndStatement.Statements[0].IPSetReferenceStatement.ARN).toBe(
-    arnOf(set),
-  );
-
-  expect(await sync(webAcl('shop'))).toMatchObject({ phase: 'Succeeded' });
-  await kube.gone(set);
-  expect(operations(proxy.writes())).toEqual(['CreateIPSet', 'CreateWebACL', 'UpdateWebACL', 'DeleteIPSet']);
-});
-
 test('all four kinds are created, changed and deleted on plain moto', async ({ openSandbox }) => {
   const sandbox = await openSandbox({ plain: true });
   const { kube, wafv2, accountId } = sandbox;

@@ -89,6 +89,17 @@ export class Argo {
     };
   }
 
+  /** The shipped example project, opened to the repository and the sandbox, with a token of its on-call role. */
+  async shippedProject(repository: Repository): Promise<{ project: string; onCall: string }> {
+    const { namespace } = this.#sandbox;
+    const example = shippedExample('project');
+    const text = JSON.stringify(example).replaceAll(/\bnetwork\b/g, namespace);
+    await this.kube.apply(text.replace(example.spec.sourceRepos[0], repository.url));
+    const { token } = await argoRequest(this.access, `projects/${namespace}/roles/on-call/token`, {});
+    await until('the token to count', () => argoRequest({ ...this.access, token }, `projects/${namespace}`));
+    return { project: namespace, onCall: token };
+  }
+
   /** An Application that something else creates, such as a parent or an ApplicationSet. */
   follow(name: string, repository: Repository): App {
     const app = new App(name, repository, this.kube, this.access);
@@ -113,15 +124,19 @@ export class Argo {
     return tap;
   }
 
-  /** Runs the argocd CLI, as the administrator unless another token is given. */
-  cli(args: string[], token = this.access.token) {
-    const env = isolatedEnvironment({
+  /** What points the argocd CLI at this Argo CD. */
+  cliEnvironment(token = this.access.token): NodeJS.ProcessEnv {
+    return isolatedEnvironment({
       HOME: this.#sandbox.scratch.path,
       ARGOCD_SERVER: this.access.server,
       ARGOCD_AUTH_TOKEN: token,
       ARGOCD_OPTS: '--plaintext',
     });
-    return runProgram('argocd', args, { env });
+  }
+
+  /** Runs the argocd CLI, as the administrator unless another token is given. */
+  cli(args: string[], token?: string) {
+    return runProgram('argocd', args, { env: this.cliEnvironment(token) });
   }
 
   /** Runs the ApplicationSet controller until the test ends. It serves every ApplicationSet, so start only one. */

@@ -18,13 +18,6 @@ export interface ArgoAccess {
   env: NodeJS.ProcessEnv;
 }
 
-export interface ArgoOptions {
-  /** More keys for argocd-cm. */
-  settings?: Record<string, string>;
-  /** More variables for the application controller, which is how argocd-cmd-params-cm reaches it. */
-  controllerEnv?: NodeJS.ProcessEnv;
-}
-
 export const LOOPBACK = '127.0.0.1';
 
 /** Argo CD is one binary, and a variable picks the component. */
@@ -34,8 +27,8 @@ export function startComponent(name: string, args: string[], env: NodeJS.Process
   });
 }
 
-/** The real Argo CD with the shipped plugin and components, for a cluster that nothing else has set up for it. */
-export async function startArgoCd(cluster: KubeAccess, { settings = {}, controllerEnv }: ArgoOptions = {}) {
+/** The real Argo CD with the shipped plugin and components, and with more keys in argocd-cm if any are given. */
+export async function startArgoCd(cluster: KubeAccess, settings: Record<string, string> = {}) {
   const directory = temporaryDirectory();
   const env = environmentIn(directory, cluster);
   const kube = new Kube(cluster, ARGO_NAMESPACE);
@@ -65,11 +58,8 @@ export async function startArgoCd(cluster: KubeAccess, { settings = {}, controll
   const repos = startComponent('repo-server', [cache, ...listening(repoPort), '--disable-tls'], env);
   await installSettings(kube, settings);
   // The controller has no option for the address of its read-only metrics, and serves them on every interface.
-  const controller = startComponent(
-    'application-controller',
-    [...asClient, `--commit-server=${nowhere}`, '--metrics-port=0'],
-    { ...env, ...controllerEnv },
-  );
+  const controllerArgs = [...asClient, `--commit-server=${nowhere}`, '--metrics-port=0'];
+  const controller = startComponent('application-controller', controllerArgs, env);
   const api = startComponent(
     'server',
     [
@@ -99,7 +89,11 @@ export async function startArgoCd(cluster: KubeAccess, { settings = {}, controll
   }
   return {
     access: { server, repoServer, token, env } satisfies ArgoAccess,
-    programs,
+    /** Variables are how argocd-cmd-params-cm reaches the application controller. */
+    async restartController(variables: NodeJS.ProcessEnv): Promise<void> {
+      await programs.controller.kill();
+      programs.controller = startComponent('application-controller', controllerArgs, { ...env, ...variables });
+    },
     async stop(): Promise<void> {
       await Promise.all(Object.values(programs).map((program) => program.kill()));
       directory.remove();

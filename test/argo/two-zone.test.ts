@@ -1,30 +1,31 @@
 import { expect } from 'vitest';
-import { resourceName } from '../sandbox/argo/application.ts';
-import type { Wave } from '../sandbox/argo/tasks.ts';
-import { test } from '../sandbox/fixture.ts';
+import type { App } from '../sandbox/argo/app.ts';
+import { test } from '../sandbox/argo/fixture.ts';
+import { SUCCEEDED } from '../sandbox/argo/workloads.ts';
 import type { Kube, KubeObject } from '../sandbox/kube.ts';
 import { writesOverSweeps } from '../sandbox/observe.ts';
 import { projectPath } from '../sandbox/paths.ts';
 import { networkInventory, routesOf } from '../sandbox/routing.ts';
 
-const objectsIn = (waves: Wave[]) => waves.flatMap(({ apply }) => apply).filter(({ kind }) => kind !== 'ConfigMap');
+const objectsIn = async (app: App) => (await app.manifests()).filter(({ kind }) => kind !== 'ConfigMap');
+const namesOf = (objects: KubeObject[]) => objects.map(({ kind, metadata }) => `${kind}/${metadata.name}`).sort();
 
 async function deleteAtOnce(kube: Kube, objects: KubeObject[]) {
   await Promise.all(objects.map((object) => kube.delete(object)));
   await kube.gone(...objects);
 }
 
-test('the two-zone example comes up through waves, stays silent, survives an import, and leaves nothing behind', async ({
+test('the two-zone example comes up, stays silent, survives an import, and leaves nothing behind', async ({
   sandbox,
+  argo,
 }) => {
-  const { kube, ec2, proxy, scratch } = sandbox;
+  const { kube, ec2, proxy } = sandbox;
   proxy.settings.provisioning.natgateway = { reads: 3 };
   const before = await networkInventory(ec2);
   const controller = await sandbox.startController();
-  const app = sandbox.application();
-  const { waves, ...result } = await app.sync(projectPath('examples/two-zone'));
-  expect(result).toEqual({ phase: 'Succeeded', message: '' });
-  expect((await app.health()).status).toBe('Healthy');
+  const app = await argo.application({ network: { copyOf: projectPath('examples/two-zone') } }, { path: 'network' });
+  expect(await app.sync()).toMatchObject(SUCCEEDED);
+  await app.settled();
   expect(proxy.writes().filter(({ outcome }) => outcome !== 'ok')).toEqual([]);
 
   const statusOf = async (target: string) => (await kube.get(target)).status;
@@ -43,18 +44,18 @@ test('the two-zone example comes up through waves, stays silent, survives an imp
   await sandbox.startController({ 'deletion-policy': 'retain' });
   await writesOverSweeps(sandbox);
   expect(proxy.writes(restart)).toEqual([]);
-  expect((await app.health()).status).toBe('Healthy');
+  expect((await app.refresh()).status.health.status).toBe('Healthy');
 
   const vpcs = [(await statusOf('VPC/prod')).vpcID, (await statusOf('VPC/tools')).vpcID].join();
-  await deleteAtOnce(kube, objectsIn(waves));
+  const written = await objectsIn(app);
+  await deleteAtOnce(kube, written);
   const imported = await sandbox.run(['import', '--vpc', vpcs, '--include-owned', '--deletion-policy', 'delete']);
   expect(imported).toMatchObject({ code: 0 });
-  scratch.write('imported/network.yaml', imported.stdout);
-  const adoption = await app.sync(`${scratch.path}/imported`);
-  expect(adoption).toMatchObject({ phase: 'Succeeded', message: '' });
-  expect(objectsIn(adoption.waves).map(resourceName).sort()).toEqual(objectsIn(waves).map(resourceName).sort());
+  expect(await app.sync({ network: null, 'network/imported.yaml': imported.stdout })).toMatchObject(SUCCEEDED);
+  const adopted = await objectsIn(app);
+  expect(namesOf(adopted)).toEqual(namesOf(written));
   expect(proxy.writes(restart)).toEqual([]);
 
-  await deleteAtOnce(kube, objectsIn(adoption.waves));
+  await deleteAtOnce(kube, adopted);
   expect(await networkInventory(ec2)).toEqual(before);
 });
