@@ -43,6 +43,11 @@ export class MemoryKube {
     this.#clock = clock;
   }
 
+  /** Rises with every change. */
+  get version(): number {
+    return this.#history.length;
+  }
+
   find(plural: string, { namespace = 'default', name }: Address): Stored | undefined {
     return this.#objects.get(`${plural}/${namespace}/${name}`);
   }

@@ -1,9 +1,11 @@
-import cluster from 'node:cluster';
+import { fork } from 'node:child_process';
 import { once } from 'node:events';
-import { availableParallelism } from 'node:os';
+import { mkdtemp, rm, symlink } from 'node:fs/promises';
+import { availableParallelism, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
-import { simulateCommits } from './commits/simulate.ts';
-import { reportOf, simulate } from './simulate.ts';
+import { build } from 'esbuild';
 
 const text = { type: 'string' } as const;
 const { values } = parseArgs({
@@ -15,19 +17,17 @@ const { values } = parseArgs({
     jobs: { ...text, default: String(availableParallelism()) },
   },
 });
+const { commits } = values;
+const pathOf = (relative: string) => fileURLToPath(new URL(relative, import.meta.url));
 
-async function runSeed(seed: number): Promise<Record<string, number>> {
-  const { stage: rig, tally } = values.commits
-    ? await simulateCommits(seed)
-    : { stage: await simulate(seed), tally: {} };
-  if (values.seed) console.log(rig.story.join('\n'));
-  const failed = Number(rig.violations.length > 0);
-  if (failed) console.log(reportOf(seed, rig, values.commits));
-  return { passed: 1 - failed, failed, awsCalls: rig.aws.calls.length, ...tally };
+async function tellStory(seed: number): Promise<boolean> {
+  const { rig, report } = await (await import('./seed.ts')).runSeed({ seed, commits });
+  console.log([...rig.story, report ?? `seed ${seed} passed`].join('\n'));
+  return !report;
 }
 
 /** Deals the seeds to worker processes. Returns whether every one of them passed. */
-async function runAll(first: number, count: number): Promise<boolean> {
+async function dealSeeds(program: string, first: number, count: number): Promise<boolean> {
   const progress = { dealt: 0, done: 0 };
   const totals: Record<string, number> = {};
   const summary = () =>
@@ -35,31 +35,45 @@ async function runAll(first: number, count: number): Promise<boolean> {
       .map(([name, total]) => `${name}: ${total}`)
       .join(', ');
   async function keepBusy(): Promise<void> {
-    const worker = cluster.fork();
+    const worker = fork(program, { execArgv: ['--max-semi-space-size=64'] });
     const died = once(worker, 'exit').then(() => undefined);
     const answer = () => Promise.race([once(worker, 'message'), died]);
     await answer();
     while (progress.dealt < count) {
       const seed = first + progress.dealt++;
-      worker.send(seed);
+      worker.send({ seed, commits });
       const [result] = (await answer()) ?? [];
       if (!result) throw new Error(`seed ${seed} ended its process`);
-      for (const [name, value] of Object.entries<number>(result)) totals[name] = (totals[name] ?? 0) + value;
+      if (result.report) console.log(result.report);
+      for (const [name, value] of Object.entries<number>(result.counts)) totals[name] = (totals[name] ?? 0) + value;
       if (++progress.done % 500 === 0 && progress.done < count) console.log(summary());
     }
     worker.disconnect();
+    await died;
   }
   await Promise.all(Array.from({ length: Math.min(Number(values.jobs), count) }, keepBusy));
   console.log(summary());
   return totals.passed === count;
 }
 
-if (cluster.isWorker) {
-  process.on('message', (seed: number) => void runSeed(seed).then((result) => process.send!(result)));
-  process.send!('ready');
-} else {
-  const passed = values.seed
-    ? (await runSeed(Number(values.seed))).passed
-    : await runAll(Number(values.from), Number(values.count));
-  process.exitCode = passed ? 0 : 1;
+/** The workers run a bundle, because tsx gives each closure its name at run time, and the engine makes many. */
+async function runAll(): Promise<boolean> {
+  const directory = await mkdtemp(join(tmpdir(), 'ackord-simulation-'));
+  const outfile = join(directory, 'worker.mjs');
+  try {
+    await symlink(pathOf('../../node_modules'), join(directory, 'node_modules'));
+    await build({
+      entryPoints: [pathOf('worker.ts')],
+      outfile,
+      bundle: true,
+      packages: 'external',
+      platform: 'node',
+      format: 'esm',
+    });
+    return await dealSeeds(outfile, Number(values.from), Number(values.count));
+  } finally {
+    await rm(directory, { recursive: true });
+  }
 }
+
+process.exitCode = (await (values.seed ? tellStory(Number(values.seed)) : runAll())) ? 0 : 1;

@@ -1,7 +1,7 @@
 import { NAMES, peerOf, randomDesign } from './designs.ts';
 import { somethingHappens } from './happenings.ts';
 import { isSynced, mismatch, watchPromises } from './promises.ts';
-import type { Bug, Rig } from './rig.ts';
+import type { Bug } from './rig.ts';
 import { World } from './world.ts';
 
 const HAPPENINGS = 30;
@@ -82,8 +82,4 @@ export async function simulate(seed: number, bug?: Bug): Promise<World> {
   for (const failure of aws.failures) world.violate('The simulation itself', String((failure as Error).stack));
   world.crash();
   return world;
-}
-
-export function reportOf(seed: number, { violations }: Rig, isOfCommits = false): string {
-  return `seed ${seed}: ${violations[0]}\nTo see what led to it: npm run simulate -- ${isOfCommits ? '--commits ' : ''}--seed ${seed}`;
 }

@@ -1,15 +1,16 @@
 import { expect, test } from 'vitest';
 import { PLANTED_BUGS } from './planted-bugs.ts';
-import { reportOf, simulate } from './simulate.ts';
+import { runSeed } from './seed.ts';
+import { simulate } from './simulate.ts';
 
 const QUICK_SET = Array.from({ length: 40 }, (_, index) => index + 1);
 /** Seeds that once exposed a fault. */
 const REGRESSIONS = [69, 239];
 
 test.each([...QUICK_SET, ...REGRESSIONS])('the promises hold under the faults of seed %i', async (seed) => {
-  const world = await simulate(seed);
-  expect(world.violations, reportOf(seed, world)).toEqual([]);
-  expect(world.aws.writes().length).toBeGreaterThan(5);
+  const { rig, report } = await runSeed({ seed });
+  expect(report).toBeUndefined();
+  expect(rig.aws.writes().length).toBeGreaterThan(5);
 });
 
 test('a seed always tells the same story', async () => {

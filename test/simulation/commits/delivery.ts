@@ -44,7 +44,7 @@ export class Delivery {
 
   /** The health of the objects that this commit has applied so far. */
   get health(): string[] {
-    return this.#wanted.filter(({ spec }) => spec).map((manifest) => healthOf(this.#find(manifest)));
+    return this.#wanted.map(this.#find).map((object) => (object?.data ? 'Healthy' : healthOf(object)));
   }
 
   get terminating(): any[] {

@@ -3,6 +3,9 @@ import { cidrIn, isObject, LIST_SIZE, namesOf, rulesOf, sortOf, wordsOf, YES, ty
 
 export const CIDRS = ['172.16.0.0/12', '172.16.0.0/16', '172.16.1.0/24', '172.17.0.0/16', '192.0.2.0/24'];
 
+/** The NAT gateways' subnet and its tables, which only some moves touch. */
+export const isPublic = (name: string) => name.includes('-public');
+
 export type Move = (draft: Draft) => void;
 
 /** A part of a network, and the things that people do to it. */
@@ -117,7 +120,7 @@ export const listEntry =
   (lists: string[]): Move =>
   (draft) => {
     const slot = draft.anySlot(['group', 'table'], (key) => CIDRS.includes(cidrIn(key)!));
-    if (!slot || slot.name === 'table-public') return;
+    if (!slot || isPublic(slot.name)) return;
     const [list, cidr, slots] = [draft.another(undefined, lists), cidrIn(slot.key)!, draft.layout[slot.name]!];
     draft.layout[list]![cidr] = YES;
     delete slots[slot.key];
@@ -128,7 +131,7 @@ export const listEntry =
 export function addLoners({ layout, dice }: Draft): void {
   for (const [index, name] of namesOf(layout, 'group', 'list', 'table').entries()) {
     const cidr = `203.0.113.${index}/32`;
-    if (name === 'table-public' || !dice.chance(0.4)) continue;
+    if (isPublic(name) || !dice.chance(0.6)) continue;
     if (sortOf(name) === 'table') layout[name]![cidr] = 'vpn';
     else layout[name]![sortOf(name) === 'group' ? `in 22 ${cidr}` : cidr] = YES;
   }

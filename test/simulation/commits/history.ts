@@ -22,6 +22,6 @@ export function firstCommit(dice: Dice, theme: Theme): Layout {
 export function nextCommit(dice: Dice, theme: Theme, earlier: Layout): Layout {
   return drafted(dice, earlier, (draft) => {
     for (let count = dice.pick([1, 2, 2, 3]); count > 0; count--) dice.pick(theme.moves)(draft);
-    if (dice.chance(0.3)) dropLoner(draft);
+    if (dice.chance(0.5)) dropLoner(draft);
   });
 }

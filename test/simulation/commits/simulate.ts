@@ -8,7 +8,6 @@ import { Stage } from './stage.ts';
 import { THEMES } from './themes.ts';
 import { Troubles } from './troubles.ts';
 
-const COMMITS = 3;
 const MINUTE = 60_000;
 /** A sweep, and a little more. */
 const QUIET_MS = 65_000;
@@ -22,8 +21,8 @@ function reasonOf(object: any): string {
   return /^No convergence within \w+\. (\w+):/.exec(message)?.[1] ?? reason;
 }
 
-const messageOf = (object: any): string => conditionOf(object, 'ACK.ResourceSynced')?.message ?? '';
-const hashOf = (object: any) => /allow-disruption: "([^"]+)"/.exec(messageOf(object))?.[1];
+export const messageOf = (object: any): string => conditionOf(object, 'ACK.ResourceSynced')?.message ?? '';
+export const hashOf = (object: any) => /allow-disruption: "([^"]+)"/.exec(messageOf(object))?.[1];
 
 /** One repository's commits, on their way to AWS through Argo CD or kubectl. */
 export class CommitRun {
@@ -67,17 +66,19 @@ export class CommitRun {
     const { dice } = stage;
     stage.start();
     const history = [firstCommit(dice, this.#theme)];
-    await this.#commit(history[0]!, {}, false);
+    let isReached = await this.#commit(history[0]!, {}, false);
     if (!stage.hasFailed && this.#theme === THEMES.guards && dice.chance(0.7)) await this.#occupy();
-    while (history.length <= COMMITS && !stage.hasFailed) {
+    // A third commit follows when the second has left work undone, and otherwise now and then.
+    while (!stage.hasFailed && (history.length < 3 || (history.length < 4 && (!isReached || dice.chance(0.3))))) {
       await stage.run(1000 + dice.below(5000));
       const [earlier, last] = [history.at(-2), history.at(-1)!];
       const terminating = this.#delivery.terminating.map(({ metadata }) => metadata.name);
       const isRevert = earlier && dice.chance(terminating.length > 0 ? 0.7 : 0.25);
       const goal = isRevert ? earlier : nextCommit(dice, this.#theme, last);
-      if (terminating.some((name) => goal[name])) this.tally.revertsOfTerminating++;
+      this.tally.revertsOfTerminating += Number(terminating.some((name) => goal[name]));
+      this.tally.commitsOnUnfinished += Number(!isReached);
       history.push(goal);
-      await this.#commit(goal, last, history.length <= COMMITS);
+      isReached = await this.#commit(goal, last, history.length < 4);
     }
     stage.crash();
   }
@@ -91,8 +92,8 @@ export class CommitRun {
     this.#referee.isOccupied = true;
   }
 
-  /** With `mayMoveOn` it may return when the sync has failed, or while pruned objects are terminating. */
-  async #commit(goal: Layout, last: Layout, mayMoveOn: boolean): Promise<void> {
+  /** Returns whether AWS has reached it. With `mayMoveOn` it may not: the sync fails, or pruned objects stay terminating. */
+  async #commit(goal: Layout, last: Layout, mayMoveOn: boolean): Promise<boolean> {
     const { stage } = this;
     const { dice } = stage;
     const [delivery, referee] = [this.#delivery, this.#referee];
@@ -103,17 +104,16 @@ export class CommitRun {
     );
     this.tally.commits++;
     await referee.begin(goal);
-    if (differences(referee.account.layout, last).length > 0 && this.tally.commits > 1)
-      this.tally.commitsOnUnfinished++;
     const spreadMs = this.#isArgo ? dice.pick([200, 3000, 30_000]) : 400;
     // The first commit only sets the scene, at the least cost.
     if (this.tally.commits > 1) this.#troubles.begin(goal, { spreadMs, mayLag: this.#isArgo });
     const isThrough = await this.#sync(goal, { spreadMs, givesUp: mayMoveOn && dice.chance(0.5) });
-    if (!isThrough) return;
+    if (!isThrough) return false;
     const isStuck = this.#isArgo && mayMoveOn && delivery.unwanted.length > 0 && dice.chance(0.6);
     if (isStuck) this.#troubles.denyDeletions();
     await delivery.prune();
     if (!isStuck) await this.#expectGoal();
+    return !isStuck;
   }
 
   /** Returns whether every wave became Healthy. Unless it `givesUp`, a failed sync is retried until then. */
@@ -168,7 +168,7 @@ export class CommitRun {
     let busyAt = clock.now();
     while (!stage.hasFailed && !isDone()) {
       const [calls, wasTroubled] = [aws.calls.length, !this.#troubles.areOver];
-      await stage.run(5000, isDone);
+      await stage.runUntilCluster(5000, isDone);
       if (delivery.isAnyMissing) await stage.run(dice.below(3000)).then(() => delivery.heal());
       const waiting = stage.kube.all().filter((object) => object.spec && healthOf(object) !== 'Healthy');
       if (wasTroubled || aws.writes(calls).length > 0 || !waiting.every((object) => AT_REST.test(reasonOf(object))))
@@ -189,7 +189,7 @@ export class CommitRun {
   }
 }
 
-/** One run: a first commit, then three more under the referee's watch, and at last AWS must match Git. */
+/** One run: a first commit, then two or three more under the referee's watch, and at last AWS must match Git. */
 export async function simulateCommits(seed: number, bug?: Bug): Promise<CommitRun> {
   const run = new CommitRun(seed, bug);
   await run.play();

@@ -14,9 +14,15 @@ export class Stage extends Rig {
     return this.violations.length + this.aws.failures.length > 0;
   }
 
-  /** Runs until `isDone`, a promise is broken, or `ms` have passed. */
-  async run(ms: number, isDone = () => false): Promise<void> {
-    await this.clock.run(ms, () => this.hasFailed || isDone());
+  /** Runs until a promise is broken, or `ms` have passed. */
+  async run(ms: number): Promise<void> {
+    await this.clock.run(ms, () => this.hasFailed);
+  }
+
+  /** Also stops once `holds`, which is asked whenever the cluster has changed. */
+  async runUntilCluster(ms: number, holds: () => boolean): Promise<void> {
+    let seen = -1;
+    await this.clock.run(ms, () => this.hasFailed || (seen !== (seen = this.kube.version) && holds()));
   }
 
   protected override async deliver(call: Call, signal: AbortSignal): Promise<any> {

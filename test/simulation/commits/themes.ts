@@ -3,6 +3,7 @@ import {
   CIDRS,
   dropSlot,
   inlineEntry,
+  isPublic,
   listEntry,
   moveSlot,
   type Draft,
@@ -20,7 +21,7 @@ const reassign =
   (sort: string, key: string, names: string[]): Move =>
   (draft) => {
     const { layout, dice } = draft;
-    const user = dice.pick(namesOf(layout, sort).filter((name) => name !== 'subnet-public'));
+    const user = dice.pick(namesOf(layout, sort).filter((name) => !isPublic(name)));
     const old = layout[user]![key];
     const next = (layout[user]![key] = draft.another(old, names));
     if (!old) return;
@@ -40,7 +41,7 @@ const addRule: Move = ({ any, layout, dice }) => {
   layout[any('group')!]![`${dice.chance(0.85) ? 'in' : 'out'} ${dice.pick(PORTS)} ${peer}`] = YES;
 };
 
-/** The interface endpoint leaves a group for another, which may get the rules that the first loses. */
+/** The interface endpoint leaves a group for another, which may get the first one's rules, and its place in the rules of others. */
 const regroup: Move = (draft) => {
   const { layout, dice } = draft;
   const [old] = Object.keys(layout.service ?? {});
@@ -49,6 +50,9 @@ const regroup: Move = (draft) => {
   layout.service = { [next]: YES };
   if (dice.chance(0.8)) Object.assign(layout[next]!, layout[old]);
   if (dice.chance(0.5)) layout[old] = {};
+  if (dice.chance(0.7)) draft.twinSlots(old, next);
+  const naming = draft.anySlot(['group'], (key) => key.endsWith(old));
+  if (naming) delete layout[naming.name]![naming.key];
 };
 
 const groups: Theme = {
@@ -74,8 +78,9 @@ const groups: Theme = {
   ],
 };
 
-const privateTable = ({ dice, layout }: Draft) =>
-  dice.pick(namesOf(layout, 'table').filter((name) => name !== 'table-public'));
+const WAY_OUT = { '0.0.0.0/0': 'gateway' };
+
+const privateTable = ({ dice, layout }: Draft) => dice.pick(namesOf(layout, 'table').filter((name) => !isPublic(name)));
 
 const addRoute: Move = (draft) => {
   const { any, layout, dice } = draft;
@@ -86,8 +91,8 @@ const addRoute: Move = (draft) => {
 /** With all that it needs, none of which it refers to but its subnet and its address. */
 function addNat({ layout }: Draft, name: string): void {
   for (const each of ['gateway', name.replace('nat', 'address'), name]) layout[each] = {};
-  layout['table-public'] = { '0.0.0.0/0': 'gateway' };
-  layout['subnet-public'] = { table: 'table-public' };
+  layout['subnet-public'] ??= { table: 'table-public' };
+  layout[layout['subnet-public'].table!] = { ...WAY_OUT };
 }
 
 /** The routes to one target go to a NAT gateway, which may be new. */
@@ -96,7 +101,7 @@ const throughNat: Move = (draft) => {
   const old = layout[privateTable(draft)]!['0.0.0.0/0'];
   const next = old === 'nat-a' ? 'nat-b' : 'nat-a';
   addNat(draft, next);
-  for (const table of namesOf(layout, 'table').filter((name) => name !== 'table-public')) {
+  for (const table of namesOf(layout, 'table').filter((name) => !isPublic(name))) {
     if (layout[table]!['0.0.0.0/0'] === old) layout[table]!['0.0.0.0/0'] = next;
     if (dice.chance(0.3)) delete layout.s3?.[table];
   }
@@ -118,12 +123,28 @@ const switchS3: Move = (draft) => {
   }
 };
 
-/** The way out of the NAT gateways' subnet stays as it is. */
+/** The NAT gateways' subnet gets another table, and the old one loses its route. */
+const rehomeNat: Move = (draft) => {
+  const subnet = draft.layout['subnet-public'];
+  if (!subnet) return;
+  const old = subnet.table!;
+  subnet.table = draft.another(old, ['table-public', 'table-public-b']);
+  Object.assign(draft.layout, { [old]: {}, [subnet.table]: { ...WAY_OUT } });
+  draft.dropIfUnused(old);
+};
+
+/** The NAT gateways' subnet has no other route than its way out, and has that while a route leads to one of them. */
 const keepingPublic =
   (move: Move): Move =>
   (draft) => {
     move(draft);
-    if (draft.layout['table-public']) draft.layout['table-public'] = { '0.0.0.0/0': 'gateway' };
+    const { layout, dice } = draft;
+    const isUsed = namesOf(layout, 'table').some((table) =>
+      Object.values(layout[table]!).some((to) => sortOf(to) === 'nat'),
+    );
+    for (const table of namesOf(layout, 'table').filter(isPublic)) {
+      layout[table] = table === layout['subnet-public']!.table && (isUsed || dice.chance(0.5)) ? { ...WAY_OUT } : {};
+    }
   };
 
 const routes: Theme = {
@@ -147,6 +168,7 @@ const routes: Theme = {
     inlineEntry,
     listEntry(['list-a']),
     throughNat,
+    rehomeNat,
     switchS3,
     addRoute,
     addCidr('list'),

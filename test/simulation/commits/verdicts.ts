@@ -29,7 +29,12 @@ function admitted(layout: Layout, group: string, peers: string[]): Set<string> {
     const [direction, ports, peer] = rule.split(' ') as [string, string, string];
     const cidrs = cidrsOf(layout, peer);
     return peers
-      .filter((other) => other === peer || cidrs.some((cidr) => holds(cidr, layout[other] ? MEMBER : other)))
+      .filter(
+        (other) =>
+          other === peer ||
+          (other === 'service' && layout.service![peer]) ||
+          cidrs.some((cidr) => holds(cidr, layout[other] ? MEMBER : other)),
+      )
       .flatMap((other) => PORTS.filter((port) => isOnPort(ports, port)).map((port) => `${direction} ${port} ${other}`));
   });
   return new Set(packets);
@@ -38,7 +43,7 @@ function admitted(layout: Layout, group: string, peers: string[]): Set<string> {
 /** Any one or two groups may have a member. A gap for a member of more is also a gap for a member of two of those. */
 function tryGroups(layout: Layout, verdicts: Verdicts): void {
   const groups = namesOf(layout, 'group').sort();
-  const peers = [...ADDRESSES, ...groups];
+  const peers = [...ADDRESSES, ...groups, ...namesOf(layout, 'service')];
   const packetsOf = new Map(groups.map((group) => [group, admitted(layout, group, peers)]));
   const tryMember = (label: string, directions: string[], own: string[]) => {
     for (const packet of directions.flatMap((way) =>
