@@ -4,7 +4,6 @@ import { manifestsOf } from './manifests.ts';
 import type { Stage } from './stage.ts';
 
 const CONSENT = 'ackord/allow-disruption';
-const APP = { name: 'network', namespace: 'default' };
 
 export const pluralOf = ({ kind }: any) =>
   `${kind.toLowerCase()}${kind.endsWith('s') ? '' : 's'}`.replace(/address$/, 'addresses');
@@ -19,15 +18,27 @@ export function healthOf(object: any): 'Healthy' | 'Degraded' | 'Progressing' {
   return conditionOf(object, 'ACK.ResourceSynced')?.status === 'True' ? 'Healthy' : 'Progressing';
 }
 
-/** The manifests by wave, as the plugin gives them to Argo CD. */
-export function rendered(layout: Layout): any[][] {
-  const text = manifestsOf(layout)
-    .map((manifest) => JSON.stringify(manifest))
-    .join('\n---\n');
-  const render = renderFiles([{ name: 'network.yaml', text, role: 'given' }], { app: APP });
+function renderSource(path: string, manifests: any[]): any[] {
+  const text = manifests.map((manifest) => JSON.stringify(manifest)).join('\n---\n');
+  const app = { name: 'network', namespace: 'default', variables: { ARGOCD_APP_SOURCE_PATH: path } };
+  const render = renderFiles([{ name: `${path}/network.yaml`, text, role: 'given' }], { app });
   if (!render.ok) throw new Error(`The render failed: ${JSON.stringify(render.problems)}`);
-  const waves = [...new Set(render.objects.map(({ wave }) => wave))].sort((a, b) => a - b);
-  return waves.map((wave) => render.objects.filter((object) => object.wave === wave).map(({ manifest }) => manifest));
+  return [...render.members, ...render.objects.map(({ manifest }) => manifest)];
+}
+
+/** The manifests by wave, as the plugin gives them to Argo CD. Each source of the Application is rendered alone. */
+export function rendered(layout: Layout, sourceOf: (name: string) => string): any[][] {
+  const written = manifestsOf(layout);
+  const paths = written.map(({ metadata }) => sourceOf(metadata.name));
+  const manifests = [...new Set(paths)].flatMap((path) =>
+    renderSource(
+      path,
+      written.filter((_, index) => paths[index] === path),
+    ),
+  );
+  const waveOf = ({ metadata }: any) => Number(metadata.annotations['argocd.argoproj.io/sync-wave']);
+  const waves = [...new Set(manifests.map(waveOf))].sort((a, b) => a - b);
+  return waves.map((wave) => manifests.filter((manifest) => waveOf(manifest) === wave));
 }
 
 /** Brings manifests to the cluster, as Argo CD and kubectl both do. */

@@ -30,6 +30,7 @@ export class CommitRun {
   readonly tally = { commits: 0, consents: 0, freeRemovals: 0, revertsOfTerminating: 0, commitsOnUnfinished: 0 };
   readonly #theme;
   readonly #isArgo: boolean;
+  readonly #sourceOf: (name: string) => string;
   readonly #referee: Referee;
   readonly #troubles: Troubles;
   readonly #delivery: Delivery;
@@ -44,6 +45,8 @@ export class CommitRun {
     const { dice, aws, kube } = stage;
     this.#theme = theme;
     this.#isArgo = dice.chance(0.7);
+    const [paths, sources] = [dice.chance(0.25) ? ['first', 'second'] : ['only'], {} as Record<string, string>];
+    this.#sourceOf = (name) => (sources[name] ??= dice.pick(paths));
     this.#referee = new Referee(stage);
     this.#troubles = new Troubles(stage, this.#referee);
     this.#delivery = new Delivery(stage);
@@ -123,10 +126,10 @@ export class CommitRun {
     const hasFailed = () =>
       givesUp && delivery.health.includes('Degraded') && (this.#isArgo || delivery.terminating.length === 0);
     delivery.beginCommit();
-    const waves = this.#isArgo ? rendered(goal) : [manifestsOf(goal)];
+    const waves = this.#isArgo ? rendered(goal, this.#sourceOf) : [manifestsOf(goal)];
     for (const wave of waves) {
       if (wave !== waves[0]) await stage.run(stage.dice.below(2000));
-      await delivery.apply(wave, spreadMs);
+      await delivery.apply(wave, wave[0].kind === 'ConfigMap' ? 200 : spreadMs);
       if (!this.#isArgo) await delivery.prune();
       if (wave === waves.at(-1)) this.#expectFreeRemovals();
       await this.#waitUntil(() => hasFailed() || delivery.health.every((health) => health === 'Healthy'));
