@@ -1,5 +1,4 @@
 import { randomBytes } from 'node:crypto';
-import { Application, type ApplicationOptions } from './argo/application.ts';
 import { runCli, spawnController, type Controller, type Flags } from './cli.ts';
 import { startCluster, type Cluster, type ClusterOptions } from './cluster.ts';
 import { kubeconfigText, type KubeAccess } from './kube-client.ts';
@@ -104,7 +103,6 @@ export async function startSandbox({ plain = false, ownCluster, servers, ...opti
     /** Runs the CLI with access to this sandbox's cluster and account. */
     run: (args: string[], { env, ...rest }: ProgramOptions = {}) =>
       runCli(args, { ...rest, env: { ...environment(), ...env } }),
-    application: (applicationOptions?: ApplicationOptions) => new Application(kube, scratch, applicationOptions),
     async close(): Promise<void> {
       await Promise.all(controllers.map((controller) => controller.kill()));
       kubeTap.close();

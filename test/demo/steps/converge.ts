@@ -1,19 +1,21 @@
 import { isDeepStrictEqual } from 'node:util';
+import { shippedExample } from '../../sandbox/argo/settings.ts';
 import { rulesOf } from '../../sandbox/observe.ts';
 import { claim } from '../narrate.ts';
 import type { Step } from '../stage.ts';
 
 export const converge: Step = {
-  title: 'Start the controller and sync, wave by wave',
+  title: 'Start the controller, and let Argo CD sync',
   async run(stage) {
     const { kube, ec2, proxy } = stage.sandbox;
     await stage.startController();
-    const { phase, message } = await stage.sync();
-    const health = await stage.app.health();
+    await stage.app.patch({ spec: { syncPolicy: shippedExample('application').spec.syncPolicy } });
+    const operation = await stage.follow();
+    const health = await stage.health();
     claim(
-      `The application is Healthy, after ${proxy.writes().length} AWS writes.`,
-      phase === 'Succeeded' && health.status === 'Healthy',
-      { message, health },
+      `The application is Synced and Healthy, after ${proxy.writes().length} AWS writes.`,
+      operation.phase === 'Succeeded' && health === 'Healthy',
+      { operation, health },
     );
 
     const idOf = async (name: string) => (await kube.get(`SecurityGroup/${name}`)).status.id;

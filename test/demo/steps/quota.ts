@@ -39,13 +39,14 @@ export const exceedQuota: Step = {
   title: 'Merge it anyway',
   async run(stage) {
     const before = await webRules(stage);
-    const { phase, message, waves } = await stage.sync();
+    await stage.push('Release storefront 2.0');
+    const { resources } = await stage.follow();
 
     const { reason } = await stage.sandbox.kube.stalled('SecurityGroup/web');
     claim(
-      `Wave ${waves.at(-1)?.wave} holds the sync, with the reason ${reason}.`,
-      phase === 'Failed' && reason === 'QuotaExceeded' && message.startsWith('SecurityGroup/web is Degraded'),
-      { phase, message },
+      `The group fails its wave, with the reason ${reason}.`,
+      reason === 'QuotaExceeded' && resources['SecurityGroup/web']?.hookPhase === 'Failed',
+      resources,
     );
     const image = await stage.deployedImage();
     claim('The workload behind it was not rolled out: storefront is still at 1.0.', image.endsWith(':1.0'), image);
@@ -58,14 +59,11 @@ export const fixQuota: Step = {
   title: 'Commit the remedy that the message names',
   async run(stage) {
     stage.edit('prefix-lists.yaml', 'maxEntries: 40', 'maxEntries: 10');
-    // The group itself is unchanged, so a sync can still meet its old Degraded. Argo CD then retries.
-    const retry = async () => {
-      say('Retrying the sync, as Argo CD does.');
-      await stage.sandbox.kube.synced('SecurityGroup/web');
-      return stage.sync();
-    };
-    const attempt = await stage.sync();
-    const { phase, message } = attempt.phase === 'Failed' ? await retry() : attempt;
+    const revision = await stage.push('Shrink the prefix list');
+    say('Argo CD takes it up once the retries of the failed commit have run out, in about 90 s.');
+    await stage.follow();
+    // The group itself is unchanged, so a first try can still meet its old Degraded.
+    const { phase, message } = await stage.app.operation((each) => each.revision === revision && each.phase !== 'Running');
     const rules = await webRules(stage);
     const added = rules.filter((rule) => rule.includes(' pl-'));
     claim('The sync succeeded, and both rules are in AWS.', phase === 'Succeeded' && added.length === 2, {
@@ -74,5 +72,7 @@ export const fixQuota: Step = {
     });
     const image = await stage.deployedImage();
     claim('Only now is storefront 2.0 rolled out.', image.endsWith(':2.0'), image);
+    const health = await stage.health();
+    claim('The application is Synced and Healthy again, and no one stepped in.', health === 'Healthy', health);
   },
 };

@@ -1,18 +1,21 @@
-import { generateManifests } from '../../sandbox/argo/plugin.ts';
-import { planWaves } from '../../sandbox/argo/tasks.ts';
+import type { KubeObject } from '../../sandbox/kube.ts';
 import { claim, say, styled } from '../narrate.ts';
-import { EXAMPLE, waveMembers, waveName, type Step } from '../stage.ts';
+import { EXAMPLE, type Step } from '../stage.ts';
+
+const waveOf = ({ metadata }: KubeObject) => Number(metadata.annotations?.['argocd.argoproj.io/sync-wave'] ?? 0);
 
 export const render: Step = {
-  title: `Render ${EXAMPLE}: plain ACK manifests, with no sync wave written in them`,
-  async run({ sandbox: { namespace }, directory }) {
-    const waves = planWaves(await generateManifests({ app: namespace, namespace, directory }), [], []);
-    for (const wave of waves) say(`${styled('cyan', waveName(wave).padEnd(14))} ${waveMembers(wave)}`);
+  title: `Let Argo CD render ${EXAMPLE}: plain ACK manifests, with no sync wave written in them`,
+  async run({ app }) {
+    const manifests = await app.manifests();
+    for (const wave of [...new Set(manifests.map(waveOf))].sort((a, b) => a - b)) {
+      const members = manifests.filter((manifest) => waveOf(manifest) === wave);
+      const names = members.map(({ kind, metadata }) => `${kind}/${metadata.name}`);
+      say(`${styled('cyan', `wave ${wave}`.padEnd(10))} ${names.join(', ')}`);
+    }
 
-    const positions = (kind: string) =>
-      waves.flatMap(({ apply }, at) => (apply.some((each) => each.kind === kind) ? at : []));
-    const [[vpc], groups, [workload]] = ['VPC', 'SecurityGroup', 'Deployment'].map(positions);
-    claim('The groups, which refer to each other, share one wave.', groups.length === 1);
-    claim('The VPC comes before them, and the workload after.', vpc < groups[0] && groups[0] < workload);
+    const network = manifests.filter(({ apiVersion }) => apiVersion.startsWith('ec2.')).map(waveOf);
+    const workload = waveOf(manifests.find(({ kind }) => kind === 'Deployment')!);
+    claim('The whole network shares one wave, before the workload.', new Set(network).size === 1 && network[0]! < workload);
   },
 };

@@ -20,7 +20,7 @@ export const restart: Step = {
     say(`It read every kind again, in ${calls().length} calls.`);
     const writes = operations(sandbox.proxy.writes(since));
     claim('It sent 0 AWS writes.', writes.length === 0, writes);
-    const health = await stage.app.health();
-    claim('The application is still Healthy.', health.status === 'Healthy', health);
+    const health = await stage.health();
+    claim('The application is still Healthy.', health === 'Healthy', health);
   },
 };

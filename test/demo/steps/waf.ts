@@ -15,18 +15,12 @@ export const waf: Step = {
     const CREATES = 'CreateIPSet, CreateWebACL';
 
     say('examples/waf blocks /admin AND NOT (from the IPSet office), in plain YAML with no ARN.');
-    const app = sandbox.application({ name: 'firewall' });
-    const { phase, message } = await app.sync(projectPath('examples/waf'));
-    const { status } = await app.health();
-    claim(
-      `It is Healthy, after ${CREATES}.`,
-      phase === 'Succeeded' && status === 'Healthy' && wafWrites() === CREATES,
-      {
-        message,
-        status,
-        writes: wafWrites(),
-      },
-    );
+    const files = { waf: { copyOf: projectPath('examples/waf') } };
+    const app = await stage.argo.application(files, { name: 'firewall', path: 'waf', automated: true });
+    const operation = await stage.follow(app);
+    const status = await stage.health(app);
+    const isHealthy = operation.phase === 'Succeeded' && status === 'Healthy';
+    claim(`It is Healthy, after ${CREATES}.`, isHealthy && wafWrites() === CREATES, { operation, status, writes: wafWrites() });
 
     const { Rules } = await inAws(wafv2, await kube.get('WebACL/storefront'));
     const [, outside] = Rules[0].Statement.AndStatement.Statements;
@@ -50,7 +44,7 @@ export const waf: Step = {
     await stage.startController();
     await twoSweeps();
     claim('No update followed.', wafWrites() === CREATES, wafWrites());
-    const health = await app.health();
-    claim('The ACL is still Healthy.', health.status === 'Healthy', health);
+    const health = await stage.health(app);
+    claim('The ACL is still Healthy.', health === 'Healthy', health);
   },
 };

@@ -69,8 +69,8 @@ export class App {
   }
 
   /** Commits and refreshes, and returns the commit's id. Only an automated application then syncs by itself. */
-  async push(files: Files): Promise<string> {
-    const revision = await this.repository.commit(files);
+  async push(files: Files, message?: string): Promise<string> {
+    const revision = await this.repository.commit(files, message);
     await this.refresh();
     return revision;
   }
