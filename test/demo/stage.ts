@@ -59,7 +59,8 @@ export async function setStage(sandbox: Sandbox, argo: Argo) {
       await of.refresh();
       const { status } = await of.waitFor(
         'to settle',
-        ({ status: { sync, health } }) => sync.status === 'Synced' && !['Progressing', 'Missing'].includes(health.status),
+        ({ status: { sync, health } }) =>
+          sync.status === 'Synced' && !['Progressing', 'Missing'].includes(health.status),
       );
       return status.health.status;
     },
@@ -96,6 +97,10 @@ async function follow(app: App): Promise<Operation> {
 async function reportDeploymentsReady(kube: Kube): Promise<void> {
   for (const deployment of await kube.list('Deployment')) {
     const counts = { replicas: 1, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1 };
-    await kube.patch(deployment, { status: { ...counts, observedGeneration: deployment.metadata.generation } }, 'status');
+    await kube.patch(
+      deployment,
+      { status: { ...counts, observedGeneration: deployment.metadata.generation } },
+      'status',
+    );
   }
 }

@@ -63,7 +63,9 @@ export const fixQuota: Step = {
     say('Argo CD takes it up once the retries of the failed commit have run out, in about 90 s.');
     await stage.follow();
     // The group itself is unchanged, so a first try can still meet its old Degraded.
-    const { phase, message } = await stage.app.operation((each) => each.revision === revision && each.phase !== 'Running');
+    const { phase, message } = await stage.app.operation(
+      (each) => each.revision === revision && each.phase !== 'Running',
+    );
     const rules = await webRules(stage);
     const added = rules.filter((rule) => rule.includes(' pl-'));
     claim('The sync succeeded, and both rules are in AWS.', phase === 'Succeeded' && added.length === 2, {

@@ -16,6 +16,9 @@ export const render: Step = {
 
     const network = manifests.filter(({ apiVersion }) => apiVersion.startsWith('ec2.')).map(waveOf);
     const workload = waveOf(manifests.find(({ kind }) => kind === 'Deployment')!);
-    claim('The whole network shares one wave, before the workload.', new Set(network).size === 1 && network[0]! < workload);
+    claim(
+      'The whole network shares one wave, before the workload.',
+      new Set(network).size === 1 && network[0]! < workload,
+    );
   },
 };

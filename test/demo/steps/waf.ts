@@ -20,7 +20,11 @@ export const waf: Step = {
     const operation = await stage.follow(app);
     const status = await stage.health(app);
     const isHealthy = operation.phase === 'Succeeded' && status === 'Healthy';
-    claim(`It is Healthy, after ${CREATES}.`, isHealthy && wafWrites() === CREATES, { operation, status, writes: wafWrites() });
+    claim(`It is Healthy, after ${CREATES}.`, isHealthy && wafWrites() === CREATES, {
+      operation,
+      status,
+      writes: wafWrites(),
+    });
 
     const { Rules } = await inAws(wafv2, await kube.get('WebACL/storefront'));
     const [, outside] = Rules[0].Statement.AndStatement.Statements;
