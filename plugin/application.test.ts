@@ -1,8 +1,6 @@
-import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { repositoryOf } from '../test/sandbox/rendering.ts';
-import { parametersOfSource, requestsFor } from './application.ts';
-import { formatProblem, type Problem } from './problems.ts';
+import { parametersOfSource } from './application.ts';
+import type { Problem } from './problems.ts';
 
 it.each([
   [{}, {}],
@@ -58,29 +56,4 @@ it.each([
   const problems: Problem[] = [];
   expect(parametersOfSource(source, problems)).toEqual(parameters);
   expect(problems).toEqual([]);
-});
-
-it('gives a request for each source with a path, with the overrides in its directory', () => {
-  const { path: root } = repositoryOf({
-    'web/.argocd-source.yaml': 'helm: {releaseName: all, namespace: null}',
-    'web/.argocd-source-shop.yaml': 'helm: {releaseName: mine}',
-  });
-  const sources = [
-    { path: 'web', repoURL: 'https://git.example.com/a.git', helm: { namespace: 'old', skipTests: true } },
-    { chart: 'redis' },
-    { ref: 'values' },
-    { path: 'both', helm: {}, plugin: {} },
-  ];
-  const problems: Problem[] = [];
-  const requests = requestsFor(
-    { metadata: { name: 'shop' }, spec: { destination: { namespace: 'prod' }, sources } },
-    root,
-    problems,
-  );
-  expect(requests).toMatchObject([{ directory: join(root, 'web'), root, app: { name: 'shop', namespace: 'prod' } }]);
-  expect(requests[0].parameters).toEqual({ source: 'helm', 'helm-release-name': 'mine', 'helm-skip-tests': true });
-  expect(problems.map(formatProblem)).toEqual([
-    'warning: Application shop: a source that has no path is left out',
-    'error: Application shop: a source cannot have both a plugin and a helm block',
-  ]);
 });

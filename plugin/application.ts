@@ -1,14 +1,8 @@
-import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { isFields, type Fields } from '../core/values.ts';
 import type { App } from './app.ts';
 import { parametersFromPlugin, SOURCE_TYPES, type Parameters } from './parameters.ts';
-import { attempt, Refusal, type Problem } from './problems.ts';
-import type { RenderRequest } from './render.ts';
-import { locate, resolveInside, shown } from './sources/repository.ts';
-import { decode } from './sources/text.ts';
+import { Refusal, type Problem } from './problems.ts';
 import { fieldsAt, listAt, lookUp, stringAt } from './values.ts';
-import { readValue } from './yaml/documents.ts';
 
 /** The fields of a native block that are one parameter each, under the same name in kebab case. */
 const SAME_NAMED = {
@@ -20,43 +14,26 @@ const SAME_NAMED = {
     ignoreMissingComponents`.split(/\s+/),
 };
 
-export interface ApplicationRequest extends Required<RenderRequest> {
-  repoURL: string | undefined;
+export function sourcesOf(application: Fields): Fields[] {
+  const several = listAt(application, 'spec', 'sources');
+  return (several.length > 0 ? several : [lookUp(application, ['spec', 'source'])]).filter(isFields);
 }
 
-/**
- * What to render for each source of an Argo CD Application, supposing that `root` is a checkout of its repository.
- * A source with no path, such as a chart from a Helm repository, gets a warning instead.
- */
-export function requestsFor(application: Fields, root: string, problems: Problem[]): ApplicationRequest[] {
-  const name = stringAt(application, 'metadata', 'name');
-  const several = listAt(application, 'spec', 'sources');
-  const sources = (several.length > 0 ? several : [lookUp(application, ['spec', 'source'])]).filter(isFields);
-  const found: Problem[] = sources.length > 0 ? [] : [{ severity: 'error', message: 'has no source' }];
-
-  const requests = sources.flatMap((source) => {
-    const path = stringAt(source, 'path');
-    if (path === undefined) {
-      if (!source.ref) found.push({ severity: 'warning', message: 'a source that has no path is left out' });
-      return [];
-    }
-    const repoURL = stringAt(source, 'repoURL');
-    const app: App = {
-      name,
-      namespace: stringAt(application, 'spec', 'destination', 'namespace'),
-      variables: {
-        ARGOCD_APP_PROJECT_NAME: stringAt(application, 'spec', 'project'),
-        ARGOCD_APP_SOURCE_PATH: path,
-        ARGOCD_APP_SOURCE_REPO_URL: repoURL,
-        ARGOCD_APP_SOURCE_TARGET_REVISION: stringAt(source, 'targetRevision'),
-      },
-    };
-    const directory = join(root, path);
-    const parameters = attempt(found, () => parametersOfSource(withOverrides(source, directory, root, name), found));
-    return parameters ? [{ directory, root, parameters, app, repoURL }] : [];
-  });
-  problems.push(...found.map((problem) => ({ object: `Application ${name}`, ...problem })));
-  return requests;
+/** What Argo CD tells a render of one source about its Application. */
+export function appOf(application: Fields, source: Fields, commit: string): App {
+  return {
+    name: stringAt(application, 'metadata', 'name'),
+    namespace: stringAt(application, 'spec', 'destination', 'namespace'),
+    variables: {
+      ARGOCD_APP_PROJECT_NAME: stringAt(application, 'spec', 'project'),
+      ARGOCD_APP_SOURCE_PATH: stringAt(source, 'path'),
+      ARGOCD_APP_SOURCE_REPO_URL: stringAt(source, 'repoURL'),
+      ARGOCD_APP_SOURCE_TARGET_REVISION: stringAt(source, 'targetRevision'),
+      ARGOCD_APP_REVISION: commit,
+      ARGOCD_APP_REVISION_SHORT: commit.slice(0, 7),
+      ARGOCD_APP_REVISION_SHORT_8: commit.slice(0, 8),
+    },
+  };
 }
 
 /** Our parameters for a source: those of its `plugin` block, or the equivalent of its native block. */
@@ -109,24 +86,13 @@ function textOf(value: unknown): string {
   return typeof value === 'string' ? value : JSON.stringify(value);
 }
 
-/** Argo CD merges these files from the source's directory over the source. */
-function withOverrides(source: Fields, directory: string, root: string, app: string | undefined): Fields {
-  const names = ['.argocd-source.yaml', `.argocd-source-${app}.yaml`].filter((name) =>
-    existsSync(join(directory, name)),
-  );
-  return names.reduce((merged, name) => {
-    const place = locate(directory, root);
-    try {
-      return mergePatch(merged, readValue(decode(readFileSync(resolveInside(place, name)))) ?? {}) as Fields;
-    } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
-      throw new Refusal(error.message, { ...error.problem, file: shown(place, join(place.directory, name)) });
-    }
-  }, source);
+/** Argo CD merges these files from the source's directory over the source, in this order. */
+export function overrideFilesOf(app: string | undefined): string[] {
+  return ['.argocd-source.yaml', `.argocd-source-${app}.yaml`];
 }
 
 /** RFC 7386, except that a removed field stays as null, which reads the same here. */
-function mergePatch(target: unknown, patch: unknown): unknown {
+export function mergePatch(target: unknown, patch: unknown): unknown {
   if (!isFields(patch)) return patch;
   const merged = { ...fieldsAt(target) };
   for (const [key, value] of Object.entries(patch)) merged[key] = mergePatch(merged[key], value);

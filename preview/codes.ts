@@ -4,7 +4,6 @@ export type Severity = 'error' | 'warning' | 'note';
 export const SEVERITY_OF = {
   'preview-failed': 'error',
   'invalid-manifest': 'error',
-  'invalid-base': 'error',
   'source-not-previewed': 'error',
   'quota-exceeded': 'error',
   'fixed-field-changed': 'error',
@@ -42,6 +41,7 @@ export const SEVERITY_OF = {
   'guard-removed': 'warning',
   'reference-not-found': 'warning',
   'quota-cost-unknown': 'warning',
+  'invalid-base': 'warning',
   'stale-base': 'warning',
   'manifest-warning': 'warning',
   drift: 'warning',
@@ -50,6 +50,7 @@ export const SEVERITY_OF = {
   'no-egress': 'note',
   guard: 'note',
   adoption: 'note',
+  'left-out': 'note',
   assumed: 'note',
 } as const satisfies Record<string, Severity>;
 
@@ -59,5 +60,5 @@ export const CODES = Object.keys(SEVERITY_OF) as Code[];
 
 /** With such a finding, a report that lists no change does not mean that there is none. */
 export function preventsPreview(code: Code): boolean {
-  return code === 'preview-failed' || code === 'invalid-manifest' || code === 'invalid-base';
+  return code === 'preview-failed' || code === 'invalid-manifest' || code === 'source-not-previewed';
 }

@@ -1,10 +1,16 @@
 import type { PolicyFlags } from '../core/lifecycle/policy.ts';
 import type { PrefixListFacts } from '../core/plan/context.ts';
 import type { Code } from './codes.ts';
+import type { LiveTarget } from './live/live.ts';
 
 /** The flags that say what to render. */
 export interface SelectionFlags {
   app?: string[];
+  excludeApp?: string[];
+  /** Checkouts by URL. */
+  repo?: Record<string, string>;
+  generated?: string[];
+  branch?: string;
   param?: string[];
   appName?: string;
   namespace?: string;
@@ -14,8 +20,13 @@ export interface SelectionFlags {
 export interface PreviewOptions extends SelectionFlags, Partial<PolicyFlags> {
   base: string;
   live?: boolean;
+  /** By destination. */
+  cluster?: Record<string, LiveTarget>;
+  accountRole?: Record<string, string>;
+  argocdContext?: string;
   awsRegion?: string;
   sgRuleQuota?: number;
   prefixListWeight?: Record<string, PrefixListFacts>;
+  wafLogs?: string[];
   failOn?: Code[];
 }

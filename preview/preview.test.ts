@@ -118,13 +118,18 @@ describe('findings', () => {
     expect(risksOf(await previewOf([vpc()], inRegion('us-east-1'), { awsRegion: 'us-east-1' }))).toEqual([]);
   });
 
-  test('a side that does not render gives no changes, and an error that says which', async () => {
+  test('a head that does not render gives an error and no changes', async () => {
     const broken = [web(ssh('10.0.0.1'))];
     expect(await previewOf([vpc()], broken)).toMatchObject({
       changes: [],
       findings: [{ code: 'invalid-manifest', file: 'app.yaml' }],
     });
-    expect(risksOf(await previewOf(broken, [vpc()]))).toEqual(['error invalid-base']);
+  });
+
+  test('a base that does not render lets the change through, as all creates', async () => {
+    const report = await previewOf([vpc(), web(ssh('10.0.0.1'))], [vpc(), web(ssh('0.0.0.0/0'))]);
+    expect(risksOf(report)).toEqual(['warning opened-to-internet', 'warning invalid-base']);
+    expect(report.changes.map(({ action }) => action)).toEqual(['create', 'create']);
   });
 
   test("the render's warnings show only when they are new", async () => {

@@ -1,78 +1,71 @@
 import { compact } from '../core/values.ts';
-import { parametersFromFlags } from '../plugin/parameters.ts';
-import { hasErrors, problemOf, Refusal, type Problem } from '../plugin/problems.ts';
-import { findRoot, locate } from '../plugin/sources/repository.ts';
+import { problemOf } from '../plugin/problems.ts';
 import { withScratch } from '../plugin/sources/scratch.ts';
-import { openBase } from './base.ts';
+import { versionsOf } from '../plugin/sources/versions.ts';
+import { withPlaces } from './applications/blame.ts';
+import { renderFindings } from './applications/gaps.ts';
+import { reachOf } from './applications/reach.ts';
+import type { Renders } from './applications/side-render.ts';
+import { unreadFindings } from './applications/unread.ts';
 import { problemFinding, ranked } from './findings.ts';
 import { previewOffline } from './offline.ts';
 import type { PreviewOptions } from './options.ts';
-import type { Sides } from './pairs.ts';
-import { mergeEffects, type AwsReading, type Effects, type Finding, type Report } from './report.ts';
-import { renderSides, type Rendered } from './sides.ts';
+import { mergeEffects, type Effects, type Report, type Surroundings } from './report.ts';
+import { changedFiles } from './repository/tree.ts';
+import { clustersOf, renderSides, type ClusterSides } from './sides.ts';
+import { Workspace } from './workspace.ts';
 
-type Outcome = Partial<Effects> & { aws?: AwsReading };
+type Outcome = Partial<Effects> & Surroundings;
 
 /** The report on going from the base to `directory`. A failure is a report too, with an error in its findings. */
 export async function preview(directory: string | undefined, options: PreviewOptions): Promise<Report> {
   const outcome = await withScratch((scratch) => examine(directory, options, scratch)).catch(
     (error: unknown): Outcome => ({ findings: [problemFinding('preview-failed', problemOf(error))] }),
   );
+  const { aws, awsByCluster, programs } = outcome;
   const effects = mergeEffects([outcome]);
   return compact({
     version: 1,
     mode: options.live ? 'live' : 'offline',
     base: options.base,
-    aws: outcome.aws,
+    aws,
+    awsByCluster,
+    programs,
     ...effects,
     findings: ranked(effects.findings, options.failOn ?? []),
   });
 }
 
-async function examine(given: string | undefined, options: PreviewOptions, scratch: string): Promise<Outcome> {
-  const { app: applications = [], appName: name, namespace } = options;
-  const problems: Problem[] = [];
-  const parameters = parametersFromFlags(options.param ?? [], problems);
-  if (hasErrors(problems)) return { findings: problems.map((problem) => problemFinding('preview-failed', problem)) };
-
-  // An Application's paths start at the top of the repository.
-  const directory = given ?? (applications.length > 0 ? findRoot('.') : '.');
-  const head = locate(directory, findRoot(directory));
-  const base = await openBase(options.base, head, scratch);
-  const rendered = await renderSides({ base, head }, { applications, parameters, app: { name, namespace } });
-  const findings = [...base.findings, ...renderFindings(rendered)];
-  if (findings.some(({ severity }) => severity === 'error')) return { findings };
-
-  const outcome: Outcome = options.live
-    ? await compareLive(rendered.clusters, options)
-    : mergeEffects(rendered.clusters.map((sides) => previewOffline(sides, options)));
-  return { ...mergeEffects([{ findings }, outcome]), aws: outcome.aws };
+async function examine(directory: string | undefined, options: PreviewOptions, scratch: string): Promise<Outcome> {
+  const workspace = new Workspace(directory, options, scratch);
+  const live = options.live ? await import('./live-clusters.ts') : undefined;
+  const { wafLogs } = options;
+  // Drift and logged requests can concern any object, so then what has not changed is rendered too.
+  const renders = await renderSides(workspace, !!(live ?? wafLogs), live?.applicationsInCluster(options));
+  const clusters = clustersOf(renders);
+  const compared: Outcome = live ? await live.previewClusters(clusters, options) : offline(clusters, options);
+  const replayed = wafLogs ? await (await import('./replay/replay.ts')).replayLogs(clusters, wafLogs) : {};
+  const effects = mergeEffects([{ findings: [...workspace.findings, ...renderFindings(renders)] }, compared, replayed]);
+  return {
+    ...compared,
+    ...mergeEffects([{ ...effects, findings: withPlaces(effects.findings, renders) }, reach(renders, effects)]),
+    programs: await programsOf(renders),
+  };
 }
 
-/** Errors on either side, and the warnings that are new. */
-function renderFindings({ problems: { base, head } }: Rendered): Finding[] {
-  const gistOf = ({ object, message }: Problem): string => `${object} ${message}`;
-  const old = new Set(base.map(gistOf));
-  const findings = head.flatMap((problem) => {
-    if (problem.severity === 'error') return problemFinding('invalid-manifest', problem);
-    return old.has(gistOf(problem)) && !problem.message.includes('left out')
-      ? []
-      : problemFinding('manifest-warning', problem);
-  });
-  const broken = base.find(({ severity }) => severity === 'error');
-  if (!broken || hasErrors(head)) return findings;
-  const fix = 'Argo CD cannot have applied this base, so pass --base the last revision that it did';
-  return [...findings, problemFinding('invalid-base', { ...broken, message: `in the base, ${broken.message}`, fix })];
+function offline(clusters: readonly ClusterSides[], options: PreviewOptions): Effects {
+  return mergeEffects(clusters.map((sides) => previewOffline(sides, options)));
 }
 
-async function compareLive(clusters: readonly Sides[], options: PreviewOptions): Promise<Outcome> {
-  const [sides = { base: [], head: [] }, another] = clusters;
-  if (another) {
-    const fix = 'run it once for each destination, with the credentials of that one';
-    throw new Refusal(
-      `--live reads for one cluster, but the Applications go to ${sides.cluster} and ${another.cluster}`,
-      { fix },
-    );
-  }
-  return (await import('./live/live.ts')).previewLive(sides, options);
+/** Which Applications the changed files lead to, and which files lead to none. */
+function reach(renders: Renders, { changes }: Effects): Partial<Effects> {
+  const { base, head } = renders;
+  if ([...base.members, ...head.members].every(({ unit }) => unit.kind === 'path')) return {};
+  const changed = changedFiles(base.side.tree, head.side.tree);
+  return { applications: reachOf(renders, changed, changes), findings: unreadFindings(renders, changed) };
+}
+
+async function programsOf({ base, head }: Renders): Promise<Surroundings['programs']> {
+  const used = [base, head].flatMap((side) => side.members.flatMap((member) => side.outcomeOf(member)?.programs ?? []));
+  return used.length > 0 ? versionsOf(used) : undefined;
 }

@@ -3,7 +3,10 @@ import type { Family } from '../core/cidr.ts';
 import type { Direction } from '../core/ec2/security-group/entries.ts';
 import type { ObjectName } from '../core/identity.ts';
 import type { Reason } from '../core/reasons.ts';
+import type { TestResult } from '../plugin/tests/run.ts';
 import type { Code, Severity } from './codes.ts';
+import type { PathChange } from './paths/rows.ts';
+import type { Replay } from './replay/report.ts';
 
 // These types are the JSON format, which schemas/preview.schema.json describes.
 
@@ -96,10 +99,27 @@ export interface Quota extends Named {
   exact: boolean;
 }
 
+/** An Application that the change reaches, or that it would reach if it were not `pinned` to another revision. */
+export interface ApplicationReach {
+  name: string;
+  cluster: string;
+  namespace: string;
+  state: 'added' | 'removed' | 'changed' | 'pinned' | 'unknown';
+  /** Its `targetRevision` on each side. */
+  before?: string;
+  after?: string;
+  /** How many of `changes` are its objects'. */
+  changes: number;
+}
+
 export interface Effects {
   findings: Finding[];
+  applications: ApplicationReach[];
+  tests: TestResult[];
+  paths: PathChange[];
   traffic: Traffic[];
   routes: Route[];
+  replays: Replay[];
   waf: WafRule[];
   entries: Entries[];
   loadBalancers: LoadBalancerRules[];
@@ -115,11 +135,20 @@ export interface AwsReading {
   calls: number;
 }
 
-export interface Report extends Effects {
+/** What the report was made with. */
+export interface Surroundings {
+  /** Set when one cluster was read. */
+  aws?: AwsReading;
+  /** Set when the Applications have more than one destination. */
+  awsByCluster?: (AwsReading & { cluster?: string })[];
+  /** The versions of Helm and Kustomize, if they ran. */
+  programs?: { helm?: string; kustomize?: string };
+}
+
+export interface Report extends Effects, Surroundings {
   version: 1;
   mode: 'offline' | 'live';
   base: string;
-  aws?: AwsReading;
 }
 
 export function mergeEffects(parts: readonly Partial<Effects>[]): Effects {
@@ -127,8 +156,12 @@ export function mergeEffects(parts: readonly Partial<Effects>[]): Effects {
     parts.flatMap((part): unknown[] => part[key] ?? []) as Effects[Key];
   return {
     findings: all('findings'),
+    applications: all('applications'),
+    tests: all('tests'),
+    paths: all('paths'),
     traffic: all('traffic'),
     routes: all('routes'),
+    replays: all('replays'),
     waf: all('waf'),
     entries: all('entries'),
     loadBalancers: all('loadBalancers'),

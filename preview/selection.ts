@@ -1,9 +1,11 @@
-import { parametersFromFlags } from '../plugin/parameters.ts';
-import { hasErrors, problemOf, type Problem } from '../plugin/problems.ts';
-import { findRoot, locate } from '../plugin/sources/repository.ts';
+import { problemOf, type Problem } from '../plugin/problems.ts';
+import { withScratch } from '../plugin/sources/scratch.ts';
+import { titleOfUnit } from './applications/unit.ts';
+import type { Member, SideRender } from './applications/side-render.ts';
 import type { SelectionFlags } from './options.ts';
 import type { SideObject } from './pairs.ts';
-import { renderSides } from './sides.ts';
+import { clustersOf, refuseNothing } from './sides.ts';
+import { Workspace } from './workspace.ts';
 
 export interface Selected {
   /** The objects that go to each destination. `cluster` is set only when there are several. */
@@ -13,18 +15,29 @@ export interface Selected {
 }
 
 /** What Argo CD would apply from the working tree, for a command that has no base to compare with. */
-export async function renderSelection(given: string | undefined, flags: SelectionFlags): Promise<Selected> {
-  const { app: applications = [], appName: name, namespace } = flags;
-  const problems: Problem[] = [];
-  const parameters = parametersFromFlags(flags.param ?? [], problems);
-  if (hasErrors(problems)) return { clusters: [], problems };
-  try {
-    const directory = given ?? (applications.length > 0 ? findRoot('.') : '.');
-    const head = locate(directory, findRoot(directory));
-    const rendered = await renderSides({ base: head, head }, { applications, parameters, app: { name, namespace } });
-    const clusters = rendered.clusters.map(({ cluster, head: objects }) => ({ cluster, objects }));
-    return { clusters, problems: rendered.problems.head };
-  } catch (error) {
-    return { clusters: [], problems: [problemOf(error)] };
-  }
+export function renderSelection(given: string | undefined, flags: SelectionFlags): Promise<Selected> {
+  return withScratch(async (scratch) => {
+    const workspace = new Workspace(given, flags, scratch);
+    const head = await workspace.open(workspace.head);
+    await head.takeOurs();
+    if (flags.app) refuseNothing({ base: head, head });
+    const clusters = clustersOf({ base: head, head }).map(({ cluster, head: objects }) => ({ cluster, objects }));
+    return { clusters, problems: head.members.flatMap((member) => problemsOf(member, head)) };
+  }).catch((error: unknown) => ({ clusters: [], problems: [problemOf(error)] }));
+}
+
+function problemsOf(member: Member, side: SideRender): Problem[] {
+  const { unit, source } = member;
+  const outcome = side.outcomeOf(member);
+  if (unit.kind === 'path') return outcome?.problems ?? [];
+  const object = titleOfUnit(unit);
+  if (outcome) return outcome.problems.map((problem) => ({ object, ...problem }));
+  if (!source.contents.unknown || side.isExcluded(unit)) return [];
+  return [
+    {
+      severity: 'warning',
+      object,
+      message: `${source.path} is left out: what is at hand of it names none of our kinds`,
+    },
+  ];
 }

@@ -1,141 +1,130 @@
-import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { dirname, join, relative, resolve } from 'node:path';
-import { asSet, type Fields } from '../core/values.ts';
-import type { App } from '../plugin/app.ts';
-import { requestsFor } from '../plugin/application.ts';
-import { readManifests, type SourceFile } from '../plugin/manifests.ts';
-import { LIMITS } from '../plugin/limits.ts';
-import type { Parameters } from '../plugin/parameters.ts';
-import { attempt, Refusal, type Problem } from '../plugin/problems.ts';
-import { render, type RenderRequest } from '../plugin/render.ts';
-import { readDirectory } from '../plugin/sources/directory.ts';
-import { isInside, locate, shown, type Place } from '../plugin/sources/repository.ts';
-import { decode } from '../plugin/sources/text.ts';
-import { listAt, stringAt } from '../plugin/values.ts';
+import { posix } from 'node:path';
+import { asSet, groupedBy, listed } from '../core/values.ts';
+import { Refusal } from '../plugin/problems.ts';
+import { renderAffected } from './applications/context.ts';
+import { cascades } from './applications/discover.ts';
+import type { Member, Renders, SideRender, StandIn } from './applications/side-render.ts';
+import { isDeclaration, lineOf, type Unit } from './applications/unit.ts';
 import type { SideObject, Sides } from './pairs.ts';
+import type { Opening, Workspace } from './workspace.ts';
 
-export interface Selection {
-  /** Files or directories that hold Argo CD Applications. With none, the directory itself is the application. */
-  applications: string[];
-  parameters: Parameters;
-  app: App;
+/** How many edits of a source's files are gone back over, to find a commit at which it renders. */
+const MOST_EDITS = 10;
+
+/** `cluster` is set only when there are several, and `destination` always. */
+export interface ClusterSides extends Sides {
+  destination: string;
 }
 
-export interface Rendered {
-  clusters: Sides[];
-  problems: Record<'base' | 'head', Problem[]>;
+/**
+ * Renders what the change affects on both sides, or with `isWhole` all that could hold our kinds. Argo CD leaves the
+ * cluster as it is when a source does not render, so such a source stands for what it last gave.
+ */
+export async function renderSides(
+  workspace: Workspace,
+  isWhole: boolean,
+  fromCluster?: Opening['fromCluster'],
+): Promise<Renders> {
+  const base = await workspace.open(workspace.base, { standIn: lastGoodIn(workspace, fromCluster), fromCluster });
+  const asInBase: StandIn = async (member) => {
+    const earlier = base.counterpartOf(member);
+    return earlier && { objects: await base.take(earlier) };
+  };
+  const head = await workspace.open(workspace.head, { standIn: asInBase, earlier: base.units, fromCluster });
+  await renderAffected({ base, head });
+  if (isWhole) await head.takeOurs();
+  refuseNothing({ base, head });
+  return { base, head };
 }
 
-interface Source extends RenderRequest {
-  cluster: string;
-  /** Deleting its Application deletes its objects. */
-  cascades: boolean;
-}
-
-/** Renders both sides as the plugin would, and sorts the objects by the cluster that they go to. */
-export async function renderSides(places: Record<'base' | 'head', Place>, selection: Selection): Promise<Rendered> {
-  const problems: Rendered['problems'] = { base: [], head: [] };
-  const files = selection.applications.map((path) => pathInside(places.head, path));
-  const nowhere = files.find(
-    (file) => ![places.base, places.head].some(({ directory }) => existsSync(resolve(directory, file))),
-  );
-  if (nowhere !== undefined) throw new Refusal(`${nowhere} does not exist`);
-  const [baseSources = [], headSources = []] = (['base', 'head'] as const).map((side): Source[] =>
-    files.length > 0
-      ? applicationSources(places[side], files, problems[side])
-      : [{ ...places[side], ...selection, cluster: '', cascades: true }],
-  );
-  if (baseSources.length + headSources.length === 0 && problems.head.length === 0) {
-    throw new Refusal(`no Argo CD Application with a path was found in ${files.join(', ')}`);
-  }
-
-  const isElsewhere = ({ directory, root }: Source): boolean =>
-    files.length > 0 && !existsSync(directory) && !existsSync(join(places.base.directory, relative(root, directory)));
-  for (const { app } of headSources.filter(isElsewhere)) {
-    const message = `left out: ${app?.variables?.ARGOCD_APP_SOURCE_PATH} is not in this repository`;
-    problems.head.push({ severity: 'warning', object: `Application ${app?.name}`, message });
-  }
-  const remaining = new Set(headSources.map(({ app }) => app?.name));
-  const [base, head] = await Promise.all([
-    renderAll(
-      baseSources.filter(({ directory }) => existsSync(directory)),
-      problems.base,
-      remaining,
-    ),
-    renderAll(
-      headSources.filter((source) => !isElsewhere(source)),
-      problems.head,
-      remaining,
-    ),
-  ]);
-  const names = asSet([...base.keys(), ...head.keys()]);
-  const clusters = names.map((name) => ({
-    cluster: names.length > 1 ? name : undefined,
-    base: base.get(name) ?? [],
-    head: head.get(name) ?? [],
-  }));
-  return { clusters, problems };
-}
-
-async function renderAll(
-  sources: Source[],
-  problems: Problem[],
-  remaining: ReadonlySet<string | undefined>,
-): Promise<Map<string, SideObject[]>> {
-  const byCluster = new Map<string, SideObject[]>();
-  for (const source of sources) {
-    const result = await render(source);
-    for (const problem of result.problems) problems.push(problem);
-    const app = source.app?.name;
-    const orphaned = !source.cascades && !remaining.has(app);
-    const objects = result.ok
-      ? [...result.objects, ...result.tests].map((object) => ({ ...object, app, orphaned }))
-      : [];
-    byCluster.set(source.cluster, [...(byCluster.get(source.cluster) ?? []), ...objects]);
-  }
-  return byCluster;
-}
-
-/** The path from the top of the repository, which names the same file on both sides. */
-function pathInside({ directory }: Place, path: string): string {
-  let known = resolve(path);
-  while (!existsSync(known)) known = dirname(known);
-  const real = join(realpathSync(known), relative(known, resolve(path)));
-  return isInside(directory, real) ? relative(directory, real) || '.' : real;
-}
-
-function applicationSources({ directory: root }: Place, paths: string[], problems: Problem[]): Source[] {
-  const reading = { budget: { left: LIMITS.aliasGrowth }, problems, isOurs: () => false };
-  const applications = paths
-    .map((path) => resolve(root, path))
-    .filter((path) => existsSync(path))
-    .flatMap((path) => attempt(problems, () => filesAt(path, root, problems), { file: relative(root, path) }) ?? [])
-    .flatMap((file) => readManifests(file, reading))
-    .filter(({ value }) => stringAt(value, 'apiVersion')?.startsWith('argoproj.io/'));
-  return applications.flatMap(({ value, originOf }) => {
-    if (value.kind === 'ApplicationSet') {
-      const fix = 'pass the Applications that argocd appset generate prints';
-      problems.push({ severity: 'warning', ...originOf(), message: 'an ApplicationSet is left out', fix });
+function lastGoodIn(workspace: Workspace, fromCluster: Opening['fromCluster']): StandIn {
+  const { commit: start } = workspace.base.tree;
+  const opened = new Map<string, Promise<SideRender>>();
+  return async (member, { failure }) => {
+    const isNew = failure === 'absent' && member.unit.kind === 'path';
+    if (!start || isNew || failure === 'unavailable') return undefined;
+    const sources = [member.source, ...[...lineOf(member.unit.parent)].flatMap((parent) => parent.sources)];
+    const files = sources.flatMap(({ inputs }) => inputs().flatMap((input) => (input.isHere ? input.files : [])));
+    const directories = asSet([member.source.path ?? '.', ...files.map((file) => posix.dirname(file))]);
+    const range = ['--first-parent', `--max-count=${MOST_EDITS}`, start, '--', ...directories];
+    for (const edit of workspace.clone.ask('rev-list', ...range)) {
+      const [commit] = workspace.clone.ask('rev-parse', '--verify', '--quiet', `${edit}^`);
+      if (!commit) break;
+      const side = await (opened.get(commit) ??
+        opened.set(commit, workspace.open(workspace.at(commit), { fromCluster })).get(commit));
+      const earlier = side?.counterpartOf(member);
+      if (!side || !earlier) break;
+      const objects = await side.take(earlier);
+      if (!side.outcomeOf(earlier)?.failure) return { objects, lastGood: commit };
     }
-    if (value.kind !== 'Application') return [];
-    const cascades = listAt(value, 'metadata', 'finalizers').some((name) =>
-      String(name).startsWith('resources-finalizer.'),
-    );
-    return requestsFor(value, root, problems).map((request) => ({
-      ...request,
-      cluster: destinationOf(value),
-      cascades,
-    }));
-  });
+    return undefined;
+  };
 }
 
-function filesAt(path: string, root: string, problems: Problem[]): SourceFile[] {
-  if (statSync(path).isDirectory()) return readDirectory(locate(path, root), { recurse: true }, problems);
-  return [{ name: shown({ directory: root, root }, path), text: decode(readFileSync(path)), role: 'given' }];
+/** A selection that holds nothing is a slip on the command line, and must not pass for a change without effect. */
+export function refuseNothing({ base, head }: Renders): void {
+  const isEmpty = (side: SideRender): boolean =>
+    side.members.every((member) => member.unit.kind === 'path' && !side.outcomeOf(member)?.objects.length);
+  if (!isEmpty(base) || !isEmpty(head) || head.members.some((member) => head.outcomeOf(member)?.failure)) return;
+  if (!head.units.has('directory'))
+    throw new Refusal('no Argo CD Application or ApplicationSet was found in what --app names');
+  const paths = listed(head.members.map(({ source }) => source.path ?? '.'));
+  const fix = 'name the directory of the manifests, or pass --param recurse=true, or --app with your Applications';
+  throw new Refusal(`${paths} renders no objects, in the base or after the change`, { fix });
 }
 
-function destinationOf(application: Fields): string {
-  const server = stringAt(application, 'spec', 'destination', 'server');
-  const name = stringAt(application, 'spec', 'destination', 'name') ?? server ?? 'in-cluster';
-  return name === 'https://kubernetes.default.svc' ? 'in-cluster' : name;
+/** Sorts the rendered objects by the cluster that they go to. */
+export function clustersOf(renders: Renders): ClusterSides[] {
+  const { base, head } = renders;
+  const rendered = head.members.filter((member) => head.outcomeOf(member));
+  // A change that cannot be told from its base would pass for creates.
+  const comparable = rendered.filter((member) => base.outcomeOf(base.counterpartOf(member))?.failure !== 'unavailable');
+  const shared = comparable.filter((member) => base.shares(member));
+  const objectsOf = (side: SideRender, members: Member[]): [string, SideObject][] =>
+    members.flatMap((member) => {
+      const { cluster, name: app } = member.unit;
+      const orphaned = side === base && isOrphaned(member.unit, renders);
+      const objects = side.outcomeOf(member)?.objects.filter((object) => !isDeclaration(object)) ?? [];
+      return objects.map((object): [string, SideObject] => [cluster, { ...object, app, orphaned }]);
+    });
+  const context = objectsOf(head, shared);
+  const [before, after] = [
+    [
+      ...context,
+      ...objectsOf(
+        base,
+        base.members.filter((member) => !head.shares(member)),
+      ),
+    ],
+    [
+      ...context,
+      ...objectsOf(
+        head,
+        comparable.filter((member) => !base.shares(member)),
+      ),
+    ],
+  ].map((side) => groupedBy(side, ([cluster]) => cluster));
+
+  const present = asSet([...(before?.keys() ?? []), ...(after?.keys() ?? [])]);
+  const ours = [...base.members, ...head.members].filter(
+    ({ unit, source }) => unit.kind === 'Application' && source.contents.ours,
+  );
+  const areSeveral = new Set([...present, ...ours.map(({ unit }) => unit.cluster)]).size > 1;
+  return present.map((destination) => ({
+    destination,
+    cluster: areSeveral ? destination : undefined,
+    base: before?.get(destination)?.map(([, object]) => object) ?? [],
+    head: after?.get(destination)?.map(([, object]) => object) ?? [],
+  }));
+}
+
+/** Argo CD leaves objects behind when their Application goes without a finalizer, or turns to another cluster. */
+function isOrphaned(unit: Unit, { base, head }: Renders): boolean {
+  if (head.units.has(unit.key)) return false;
+  return (
+    !cascades(unit) ||
+    [...head.units.values()].some(
+      ({ kind, name, key }) => kind === unit.kind && name === unit.name && !base.units.has(key),
+    )
+  );
 }

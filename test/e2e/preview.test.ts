@@ -1,40 +1,16 @@
-import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync, rmSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { test } from 'vitest';
 import { parse } from 'yaml';
 import { CODES } from '../../preview/codes.ts';
-import { CLI, isolatedEnvironment, runCli } from '../sandbox/cli.ts';
-import { cidrs, securityGroup, subnet, tcp, toYaml, vpc } from '../sandbox/manifests.ts';
+import { checkoutOf, network } from '../sandbox/checkout.ts';
+import { CLI, isolatedEnvironment } from '../sandbox/cli.ts';
+import { subnet, toYaml } from '../sandbox/manifests.ts';
 import { projectPath } from '../sandbox/paths.ts';
-import { callsOf, messageOf, parseReport, risksOf } from '../sandbox/previewing.ts';
+import { callsOf, risksOf } from '../sandbox/previewing.ts';
 import { runProgram } from '../sandbox/process.ts';
-import { repositoryOf } from '../sandbox/rendering.ts';
 import { useTools } from '../sandbox/tools.ts';
-
-const network = (...blocks) =>
-  toYaml(vpc(), securityGroup('web', { ingressRules: [tcp(22, cidrs('10.0.0.0/8', ...blocks))] }));
-
-/** A Git repository with these files committed on main. */
-function checkoutOf(files, onFinished) {
-  const directory = repositoryOf(files, onFinished);
-  const identity = ['-c', 'user.name=Test', '-c', 'user.email=test@example.com'];
-  const git = (...args) =>
-    execFileSync('git', [...identity, ...args], {
-      cwd: directory.path,
-      env: isolatedEnvironment(),
-      encoding: 'utf8',
-      stdio: 'pipe',
-    });
-  const commit = () => [git('add', '--all'), git('commit', '--message=Change')];
-  git('init', '--initial-branch=main');
-  commit();
-  const run = (...args) => runCli(['preview', ...args], { cwd: directory.path });
-  const report = async (...args) => parseReport((await run(...args, '--format=json')).stdout);
-  const write = (name, text, mode?) => directory.write(name, text, mode);
-  return { path: directory.path, write, git, commit, run, report };
-}
 
 test('a revision is compared with the working tree, which is left alone', async ({ expect, onTestFinished }) => {
   const repository = checkoutOf({ 'net/app.yaml': network(), '.gitattributes': 'net export-ignore' }, onTestFinished);
@@ -90,46 +66,6 @@ test('a base that is missing, ambiguous or ahead gets a message with the fix', a
   git('switch', '--create', 'shallow', 'HEAD^');
   expect((await run('--base=shallow')).stderr).toContain('both a directory and a Git revision');
   expect(risksOf(await report('--base=main'))).toEqual(['warning traffic-lost', 'warning stale-base']);
-});
-
-test('Applications give paths, parameters, namespaces and clusters on each side', async ({
-  expect,
-  onTestFinished,
-}) => {
-  const application = (name, source, destination = {}, finalizers = []) =>
-    toYaml({
-      apiVersion: 'argoproj.io/v1alpha1',
-      kind: 'Application',
-      metadata: { name, finalizers },
-      spec: { source, destination: { name: 'prod', namespace: name, ...destination } },
-    });
-  const chart = (block) => ({ path: 'chart', helm: { parameters: [{ name: 'block', value: block }] } });
-  const { write, report, path } = checkoutOf(
-    {
-      'chart/Chart.yaml': '{apiVersion: v2, name: network, version: 1.0.0}',
-      'chart/templates/app.yaml': network('{{ .Values.block }}'),
-      'plain/vpc.yaml': toYaml(vpc()),
-      'apps/prod.yaml': application('shop', chart('192.0.2.0/24')),
-      'apps/test.yaml': application('shop', chart('192.0.2.0/24'), { name: 'test' }),
-      'apps/cascades.yaml': application('old', { path: 'plain' }, {}, ['resources-finalizer.argocd.argoproj.io']),
-      'apps/orphans.yaml': application('kept', { path: 'plain' }),
-    },
-    onTestFinished,
-  );
-  write('apps/test.yaml', application('shop', chart('0.0.0.0/0'), { name: 'test' }));
-  write('apps/new.yaml', application('new', { path: 'added' }));
-  write('apps/elsewhere.yaml', application('elsewhere', { path: 'not/here' }));
-  write('added/vpc.yaml', toYaml(vpc({ cidrBlocks: ['10.9.0.0/16'] })));
-  for (const name of ['cascades', 'orphans']) rmSync(`${path}/apps/${name}.yaml`);
-
-  const result = await report('--base=main', '--app', 'apps');
-  expect(
-    result.changes.map(({ cluster, action, namespace, name }) => `${cluster} ${action} ${namespace}/${name}`),
-  ).toEqual(['prod create new/main', 'prod retain kept/main', 'prod delete old/main', 'test update shop/web']);
-  expect(messageOf(result, 'manifest-warning')).toContain('not/here is not in this repository');
-  expect(messageOf(await report('--base=main', '--app', 'apps/typo.yaml'), 'preview-failed')).toContain(
-    'does not exist',
-  );
 });
 
 test('the example workflow passes actionlint, and its step works without write access', async ({
