@@ -33,3 +33,12 @@ export function identityTags(cluster: ClusterIdentity, object: ObjectName): Tags
 export function displayName({ kind, namespace, name }: ObjectName): string {
   return `${kind} ${namespace}/${name}`;
 }
+
+export function keyOf({ kind, namespace, name }: ObjectName): string {
+  return `${kind}/${namespace}/${name}`;
+}
+
+export function nameOfKey(key: string): ObjectName {
+  const [kind = '', namespace = '', name = ''] = key.split('/');
+  return { kind, namespace, name };
+}

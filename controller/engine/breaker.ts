@@ -2,6 +2,7 @@ import { ANNOTATION } from '../../core/directives.ts';
 import type { Block, Plan, Step } from '../../core/plan/plan.ts';
 import type { PersistedState } from '../../core/status.ts';
 import { digest, listed, show } from '../../core/values.ts';
+import { conditionOf, SYNCED } from './objects.ts';
 import { isDrift, type Pass } from './pass.ts';
 
 const ATTEMPTS_PER_STEP = 3;
@@ -105,7 +106,9 @@ export function forgetConverged(pass: Pass, plan: Plan): void {
 export function noteProgress(pass: Pass, plan: Plan): void {
   const { persisted, transient } = pass;
   const { length } = plan.steps;
-  const shortest = transient.shortestPlan ?? length;
+  // After a restart the earlier plans are unknown. Only a verdict that was given then counts against this one.
+  const wasStopped = conditionOf(pass.found, SYNCED)?.reason === 'NotConverging';
+  const shortest = transient.shortestPlan ?? (wasStopped ? length : Infinity);
   if (length < shortest && isSpent(persisted)) forgetDone(pass, plan);
   transient.shortestPlan = Math.min(length, shortest) || undefined;
 }

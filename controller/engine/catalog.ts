@@ -1,10 +1,12 @@
 import { ANNOTATION } from '../../core/directives.ts';
-import type { ObjectName } from '../../core/identity.ts';
+import { displayName, type ObjectName } from '../../core/identity.ts';
 import type { Kind } from '../../core/kind.ts';
+import { claimantOf } from '../../core/lifecycle/claimant.ts';
+import { formerNames } from '../../core/lifecycle/moves.ts';
 import type { Adapter } from '../../aws/adapter.ts';
 import type { KubeObject } from '../../kube/api.ts';
 import { Store } from '../kube/store.ts';
-import type { Environment } from './environment.ts';
+import type { Environment, NamespaceHistory } from './environment.ts';
 import { idOf, isDeleting, keyOf, nameOf, nameOfKey, resourceOf } from './objects.ts';
 
 export interface WatchedKind {
@@ -43,6 +45,7 @@ export class Catalog {
   readonly kinds = new Map<string, WatchedKind>();
   readonly #references = new Index();
   readonly #traits = new Index();
+  readonly #histories = new Map<string, NamespaceHistory>();
 
   constructor({ adapters, settings, kube, clock, log }: Environment, onChange?: OnChange) {
     const { watchNamespaces, labelSelector, retryBaseMs } = settings;
@@ -53,6 +56,7 @@ export class Catalog {
       const noteChange = (current: KubeObject | undefined, previous: KubeObject | undefined): void => {
         const key = keyOf(nameOf((current ?? previous) as KubeObject));
         this.#traits.file(key, current ? traitsOf(kind, current) : []);
+        if (current && idOf(kind, current)) this.#noteHistory(current);
         onChange?.(kind, current, previous);
         if (!current) this.#references.file(key, []);
       };
@@ -85,22 +89,40 @@ export class Catalog {
     return this.#objects(this.#traits.keysUnder(`id ${id}`));
   }
 
+  /** How an offline preview writes this id or ARN: by the name of the object that has it. */
+  standInFor(value: string): string | undefined {
+    const owners = [...this.withId(value), ...this.#objects(this.#traits.keysUnder(`arn ${value}`))];
+    // While a rename is under way two objects have the id, and the preview goes by the new name.
+    const owner = owners.find(({ metadata }) => metadata.annotations?.[ANNOTATION.movedFrom]) ?? owners[0];
+    return owner && `<${displayName(nameOf(owner))}>`;
+  }
+
   beingDeleted(): KubeObject[] {
     return this.#objects(this.#traits.keysUnder('deleting'));
   }
 
-  /** The object in the same namespace that says it was moved from this one. */
-  successorOf(former: ObjectName): KubeObject | undefined {
-    const claimants = this.#objects(this.#traits.keysUnder(`from ${keyOf(former)}`));
-    return claimants.find(({ metadata }) => metadata.namespace === former.namespace && metadata.name !== former.name);
+  /** The objects that have this name among their former ones. */
+  movedFrom(former: ObjectName): KubeObject[] {
+    return this.#objects(this.#traits.keysUnder(`from ${keyOf(former)}`));
   }
 
-  /** The objects that this one says it was moved from, and those that say so of it. */
+  /** The objects whose decision may turn on this one, because of a move. */
   movePartnersOf(object: KubeObject): KubeObject[] {
-    const { kind, namespace } = nameOf(object);
-    const former = object.metadata.annotations?.[ANNOTATION.movedFrom];
-    const formerKeys = former ? [`${kind}/${former.includes('/') ? former : `${namespace}/${former}`}`] : [];
-    return this.#objects([...formerKeys, ...this.#traits.keysUnder(`from ${keyOf(nameOf(object))}`)]);
+    const formers = formerKeysOf(this.kinds.get(object.kind)?.adapter.kind as Kind, object);
+    return [...this.#objects(formers), ...this.movedFrom(nameOf(object))];
+  }
+
+  /** It outlasts the objects that it was learned from, for as long as the process runs. */
+  historyOf(namespace: string): NamespaceHistory {
+    const history = this.#histories.get(namespace) ?? { usedRole: false, accounts: new Set() };
+    this.#histories.set(namespace, history);
+    return history;
+  }
+
+  #noteHistory({ metadata, status }: KubeObject): void {
+    const history = this.historyOf(metadata.namespace ?? '');
+    history.usedRole ||= status?.ackord?.usedRole === true;
+    if (status?.ackResourceMetadata) history.accounts.add(status.ackResourceMetadata.ownerAccountID);
   }
 
   #objects(keys: readonly string[]): KubeObject[] {
@@ -108,13 +130,16 @@ export class Catalog {
   }
 }
 
+function formerKeysOf(kind: Kind, object: KubeObject): string[] {
+  return object.metadata.annotations?.[ANNOTATION.movedFrom] ? formerNames(claimantOf(kind, object)).map(keyOf) : [];
+}
+
 function traitsOf(kind: Kind, object: KubeObject): string[] {
-  const id = idOf(kind, object);
-  const { namespace, annotations } = object.metadata;
-  const former = annotations?.[ANNOTATION.movedFrom];
+  const [id, arn] = [idOf(kind, object), object.status?.ackResourceMetadata?.arn];
   return [
     ...(id ? [`id ${id}`] : []),
+    ...(arn ? [`arn ${arn}`] : []),
     ...(isDeleting(object) ? ['deleting'] : []),
-    ...(former ? [`from ${kind.name}/${former.includes('/') ? former : `${namespace}/${former}`}`] : []),
+    ...formerKeysOf(kind, object).map((key) => `from ${key}`),
   ];
 }

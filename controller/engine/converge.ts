@@ -1,15 +1,18 @@
 import type { Live, TaggedSpec } from '../../core/kind.ts';
+import type { Decision, Keeping } from '../../core/lifecycle/decide.ts';
+import { heldElsewhere } from '../../core/lifecycle/ownership.ts';
+import { behind, planOf } from '../../core/lifecycle/plan-of.ts';
 import { ledgerBetween, ledgerOf, type Ledger } from '../../core/plan/ledger.ts';
 import { gravest, isEmpty, type Block, type Plan } from '../../core/plan/plan.ts';
-import { followUpContext, planUpdate } from '../../core/plan/planner.ts';
+import { followUpContext } from '../../core/plan/planner.ts';
 import { forgetConverged, mayReadLag, noteProgress } from './breaker.ts';
 import { isCreateRecent } from './intent.ts';
 import { readById } from './locate.ts';
 import { saveLedger } from './object-writes.ts';
 import { idOf } from './objects.ts';
-import { heldElsewhere } from './ownership.ts';
 import { blocked, isDrift, type Outcome, type Pass, type PlacedPass } from './pass.ts';
 import { driftBlock, performSteps } from './perform.ts';
+import { awaitLookup } from './slow-lookup.ts';
 
 /** A pass that has planned this often yields, and goes on after a wait. */
 export const MOST_ROUNDS = 4;
@@ -19,17 +22,18 @@ export const STILL_CHANGING: Block = {
   message: 'Waiting for AWS to show the last change.',
 };
 
-export async function planFor(pass: PlacedPass, desired: TaggedSpec, live: Live): Promise<Plan> {
-  const { kind, adapter, aws } = pass;
-  // The holder tag of another cluster is no difference to repair.
-  const context = {
-    ...pass.context,
-    abandoned: pass.persisted.abandoned,
-    ...(heldElsewhere(pass, live) && { identityTags: {} }),
-  };
-  const plan = planUpdate(kind, desired, live, context);
-  if (isEmpty(plan) || !adapter.facts || live.phase !== 'ready') return plan;
-  return planUpdate(kind, desired, live, { ...context, facts: await adapter.facts(aws, desired, live) });
+/** The decision's plan, with the facts that it needs looked up, and held back if the fleet's mode says so. */
+export async function planFor(pass: PlacedPass, decision: Exclude<Decision, { action: 'delete' }>): Promise<Plan> {
+  const { kind, adapter, aws, desired } = pass;
+  const context = { ...pass.context, abandoned: pass.persisted.abandoned };
+  const live = 'live' in decision ? decision.live : undefined;
+  let plan = planOf(decision, { kind, desired, context });
+  const isWritable = live ? live.phase === 'ready' : decision.action === 'create' && context.unresolved.size === 0;
+  if (isWritable && !isEmpty(plan) && adapter.facts && desired) {
+    const facts = (await awaitLookup(pass, adapter.facts(aws, desired, live))) ?? {};
+    plan = planOf(decision, { kind, desired, context: { ...context, facts } });
+  }
+  return behind(driftBlock(pass, plan.steps), plan);
 }
 
 /** The ledger for a spec that AWS has reached, or is on its way to. */
@@ -45,20 +49,18 @@ export function ledgerFor(
 }
 
 /** Plans and performs until a fresh read leaves nothing to send. */
-export async function converge(pass: PlacedPass, desired: TaggedSpec, firstRead: Live): Promise<Outcome> {
+export async function converge(pass: PlacedPass, desired: TaggedSpec, decision: Keeping): Promise<Outcome> {
   if (mayReadLag(pass)) return blocked(STILL_CHANGING);
-  if (isBeingMade(pass, firstRead)) pass.context = followUpContext(pass.kind, desired, pass.context);
+  if (isBeingMade(pass, decision.live)) pass.context = followUpContext(pass.kind, desired, pass.context);
   pass.persisted.ledger = ledgerFor(pass, desired, false);
 
-  let live: Live | undefined = firstRead;
+  let live: Live | undefined = decision.live;
   for (let round = 0; live; round++) {
     pass.live = live;
-    const plan = await planFor(pass, desired, live);
+    const hold = decision.hold ?? heldElsewhere(pass.runtime.settings, live);
+    const plan = await planFor(pass, { ...decision, live, hold });
     if (live.phase === 'ready') noteProgress(pass, plan);
-    const held = heldElsewhere(pass, live);
-    if (isEmpty(plan)) return converged(pass, desired, plan, held);
-    const hold = plan.steps.length > 0 ? (held ?? driftBlock(pass, plan.steps)) : undefined;
-    if (hold) return blocked(hold);
+    if (isEmpty(plan)) return converged(pass, desired, plan, hold);
     if (round === MOST_ROUNDS && plan.steps.length > 0) break;
 
     if (plan.steps.length > 0) await saveLedger(pass);
@@ -87,7 +89,7 @@ function converged(pass: PlacedPass, desired: TaggedSpec, plan: Plan, held: Bloc
   transient.refusals.clear();
   persisted.ledger = ledgerFor(pass, desired, true);
   persisted.failure = undefined;
-  if (held) pass.advisories.push(held);
+  if (held) pass.advisories.push(persisted.shared ? { ...held, reason: 'SharedWithSuccessor' } : held);
   return { type: 'synced' };
 }
 

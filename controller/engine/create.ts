@@ -1,17 +1,21 @@
-import { ANNOTATION } from '../../core/directives.ts';
-import type { TaggedSpec } from '../../core/kind.ts';
+import { blockedBy, type Decision } from '../../core/lifecycle/decide.ts';
 import { ledgerOf } from '../../core/plan/ledger.ts';
 import type { Block, Step } from '../../core/plan/plan.ts';
 import { planCreate } from '../../core/plan/planner.ts';
 import { digest, sameValue } from '../../core/values.ts';
 import { UnsuccessfulItem, type AwsError } from '../../aws/errors.ts';
+import { assess } from './assess.ts';
 import { blockFor } from './failures.ts';
 import { intentOf, isOutcomeUnknown, type Intent } from './intent.ts';
-import { findRival, notListedYet, readById, type Absence, type Sighting } from './locate.ts';
+import { notListedYet, readById } from './locate.ts';
 import { recordIntent, saveLedger, writeStatus } from './object-writes.ts';
+import { idOf } from './objects.ts';
 import { Superseded, type PlacedPass } from './pass.ts';
 import { assertStillWanted, driftBlock, send } from './perform.ts';
+import { awaitLookup } from './slow-lookup.ts';
 import { statusWithId } from './status.ts';
+
+type ToCreate = Extract<Decision, { action: 'create' }>;
 
 export const UNKNOWN_OUTCOME: Block = {
   reason: 'AwaitingCreateOutcome',
@@ -19,47 +23,21 @@ export const UNKNOWN_OUTCOME: Block = {
     'A create was sent and its outcome is unknown. Watching for the resource by its owner tag, so as not to make or leave a second one.',
 };
 
-/** Why an object that has no resource must not get a new one, if it must not. */
-export function refusedCreate(pass: PlacedPass, { lostId, notice }: Absence): Block | undefined {
-  const { kind, directives, persisted, aws } = pass;
-  if (persisted.failure) return { reason: 'ResourceFailed', message: persisted.failure };
-  const where = `in account ${aws.scope.account}, ${aws.scope.region}`;
-  if (
-    lostId &&
-    (kind.irreplaceable ||
-      persisted.adopted ||
-      directives.adopted ||
-      pass.readOnly ||
-      directives.adoptionPolicy === 'adopt')
-  ) {
-    const remedy = `Name another in ${ANNOTATION.adoptionFields}, or delete the object and apply it again.`;
-    return {
-      reason: 'ResourceNotFound',
-      message: `${lostId} no longer exists ${where}${notice ? ` (${notice})` : ''}, and is never replaced on its own. ${remedy}`,
-    };
-  }
-  if (!pass.readOnly && directives.adoptionPolicy !== 'adopt') return undefined;
-  const wanted = directives.adoptionFields?.[kind.idField] ?? 'such resource';
-  return {
-    reason: 'ResourceNotFound',
-    message: `There is no ${wanted} ${where}. Check ${ANNOTATION.adoptionFields} and the region.`,
-  };
-}
-
 /** Makes the resource, in such a way that no failure at any point can lead to a second. */
-export async function create(pass: PlacedPass, desired: TaggedSpec, lostId: string | undefined): Promise<Sighting> {
-  const { kind, adapter, aws } = pass;
+export async function create(pass: PlacedPass, decision: ToCreate): Promise<Decision> {
+  const { kind, adapter, aws, desired = {} } = pass;
+  const replaces = idOf(kind, pass.object);
   const waiting = planCreate(kind, desired, pass.context, '').block;
-  if (waiting) return { type: 'blocked', block: waiting };
-  const context = { ...pass.context, facts: (await adapter.facts?.(aws, desired, undefined)) ?? {} };
+  if (waiting) return blockedBy(waiting);
+  const context = { ...pass.context, facts: (await awaitLookup(pass, adapter.facts?.(aws, desired, undefined))) ?? {} };
   const draft = planCreate(kind, desired, context, '');
   const hold = draft.block ?? driftBlock(pass, [draft.step]);
-  if (hold) return { type: 'blocked', block: hold };
+  if (hold) return blockedBy(hold);
 
-  const intent = nextIntent(pass, digest([draft.step.input, lostId]), lostId);
+  const intent = nextIntent(pass, digest([draft.step.input, replaces]), replaces);
   const wasUnknown = isOutcomeUnknown(pass);
   if (wasUnknown && !(draft.repeatable && intent.token === intentOf(pass)?.token))
-    return { type: 'blocked', block: UNKNOWN_OUTCOME };
+    return blockedBy(UNKNOWN_OUTCOME);
 
   const creation = planCreate(kind, desired, context, intent.token);
   const beforeSend = async (): Promise<void> => {
@@ -72,7 +50,7 @@ export async function create(pass: PlacedPass, desired: TaggedSpec, lostId: stri
     await recordIntent(pass, { ...intent, sentAt: pass.runtime.clock.now() });
   };
   const reply = await send(pass, creation.step, { key: intent.request, beforeSend });
-  if ('output' in reply) return storeCreated(pass, creation.identify(reply.output), lostId);
+  if ('output' in reply) return storeCreated(pass, creation.identify(reply.output), decision);
 
   if (reply.sent) await recordRefusal(pass, intent, reply.error, wasUnknown);
   return explainRefusal(pass, reply.error, creation.step);
@@ -84,9 +62,9 @@ async function recordRefusal(pass: PlacedPass, intent: Intent, error: AwsError, 
   else if (!error.outcomeUnknown && !wasUnknown) await recordIntent(pass, intent);
 }
 
-async function explainRefusal(pass: PlacedPass, error: AwsError, step: Step): Promise<Sighting> {
-  const rival = error.failure === 'duplicate' ? await findRival(pass) : undefined;
-  return rival ?? { type: 'blocked', block: blockFor(error, step) };
+async function explainRefusal(pass: PlacedPass, error: AwsError, step: Step): Promise<Decision> {
+  const second = error.failure === 'duplicate' ? await assess(pass, { expectsRival: true }) : undefined;
+  return second && second.action !== 'create' ? second : blockedBy(blockFor(error, step));
 }
 
 function nextIntent(pass: PlacedPass, request: string, replaces: string | undefined): Intent {
@@ -104,10 +82,10 @@ function newToken({ object, runtime: { clock } }: PlacedPass): string {
 async function storeCreated(
   pass: PlacedPass,
   { id, arn }: { id: string | undefined; arn?: string },
-  lostId: string | undefined,
-): Promise<Sighting> {
-  if (!id) return { type: 'blocked', block: UNKNOWN_OUTCOME };
-  Object.assign(pass.persisted, { missingSince: undefined, attempts: undefined });
+  { lostId, persisted }: ToCreate,
+): Promise<Decision> {
+  if (!id) return blockedBy(UNKNOWN_OUTCOME);
+  Object.assign(pass.persisted, persisted, { missingSince: undefined, attempts: undefined });
   pass.context = { ...pass.context, ledger: pass.persisted.ledger ?? {} };
   if (lostId) {
     const message = `${lostId} was deleted from outside, and has been made again as ${id}.`;
@@ -115,6 +93,6 @@ async function storeCreated(
   }
   await writeStatus(pass, statusWithId(pass, id, arn), true);
   const live = await readById(pass, id);
-  if (live) return { type: 'found', live, adopting: false };
-  return { type: 'blocked', block: notListedYet(id) };
+  if (live) return { action: 'update', live, persisted: {} };
+  return blockedBy(notListedYet(id));
 }

@@ -1,24 +1,23 @@
 import type { Logger } from 'pino';
 import type { DeletionPolicy, Directives } from '../../core/directives.ts';
 import type { Kind, Tags } from '../../core/kind.ts';
+import type { Placement } from '../../core/lifecycle/place.ts';
 import type { Block } from '../../core/plan/plan.ts';
-import type { Condition } from '../../core/status.ts';
 import type { Adapter } from '../../aws/adapter.ts';
 import type { Gateways } from '../../aws/gateways.ts';
-import type { Scope } from '../../aws/transport.ts';
 import type { Clock } from '../../aws/clock.ts';
 import type { KubeApi, KubeObject } from '../../kube/api.ts';
 import type { Settings } from './settings.ts';
 
-export interface Placement {
-  scope: Scope;
-  /** Shown on the object, such as which role was selected. */
-  conditions?: Condition[];
+/** How a namespace's objects have reached their resources so far. */
+export interface NamespaceHistory {
+  usedRole: boolean;
+  accounts: Set<string>;
 }
 
 /** What the cluster's configuration says about an object. */
 export interface Tenancy {
-  place(kind: Kind, object: KubeObject, directives: Directives): Placement | Block;
+  place(kind: Kind, object: KubeObject, directives: Directives, history?: NamespaceHistory): Placement | Block;
   /** Its namespace's policy, if that has one. */
   deletionPolicy(kind: Kind, object: KubeObject): DeletionPolicy | undefined;
   defaultTags(kind: Kind, object: KubeObject): Tags;

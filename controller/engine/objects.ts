@@ -13,14 +13,7 @@ export function nameOf({ kind, metadata: { namespace = '', name } }: KubeObject)
   return { kind, namespace, name };
 }
 
-export function keyOf({ kind, namespace, name }: ObjectName): string {
-  return `${kind}/${namespace}/${name}`;
-}
-
-export function nameOfKey(key: string): ObjectName {
-  const [kind = '', namespace = '', name = ''] = key.split('/');
-  return { kind, namespace, name };
-}
+export { keyOf, nameOfKey } from '../../core/identity.ts';
 
 export function idOf(kind: Kind, object: KubeObject | undefined): string | undefined {
   return (object?.status?.[kind.idField] as string | undefined) || undefined;

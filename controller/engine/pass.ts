@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import { observesOnly, readDirectives, type Directives } from '../../core/directives.ts';
 import { identityTags, type ObjectName } from '../../core/identity.ts';
 import type { Kind, Live, TaggedSpec } from '../../core/kind.ts';
+import type { Location } from '../../core/lifecycle/place.ts';
 import { planContext, type PlanContext } from '../../core/plan/context.ts';
 import type { Block } from '../../core/plan/plan.ts';
 import type { Problem } from '../../core/problems.ts';
@@ -58,8 +59,7 @@ export interface Pass {
 /** A pass that knows where in AWS to look. */
 export interface PlacedPass extends Pass {
   aws: Gateway;
-  /** The region that configuration asks for, which may not be where the resource is. */
-  configuredRegion: string;
+  location: Location;
 }
 
 export type Outcome =
@@ -104,6 +104,7 @@ export function beginPass(runtime: Runtime, { adapter, store }: WatchedKind, obj
       keptRuleMarkers: settings.keptRuleMarkers,
       ignoredFields: directives.ignoredFields,
       allowedDisruption: directives.allowedDisruption,
+      objectNameOf: (id) => runtime.catalog.standInFor(id),
     }),
     extraConditions: [],
     advisories: [],
@@ -124,6 +125,12 @@ function persistedFor({ status, metadata }: KubeObject, { reconcileAt }: Directi
     waitingSince: undefined,
     failure: undefined,
   };
+}
+
+/** Takes over what a decision says that the object must remember. */
+export function remember(pass: Pass, persisted: PersistedState): void {
+  Object.assign(pass.persisted, persisted);
+  if ('ledger' in persisted) pass.context = { ...pass.context, ledger: persisted.ledger ?? {} };
 }
 
 /** Whether this generation has converged before, so that any difference now arose in AWS. */

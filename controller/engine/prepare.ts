@@ -1,9 +1,11 @@
-import { ANNOTATION } from '../../core/directives.ts';
 import type { TaggedSpec } from '../../core/kind.ts';
+import { decideUnread } from '../../core/lifecycle/decide.ts';
+import { locationOf, misplaced } from '../../core/lifecycle/place.ts';
 import { isBlock, type Block } from '../../core/plan/plan.ts';
 import { describeProblem, type Problem } from '../../core/problems.ts';
 import { readSpec, type SpecReading } from '../../core/spec.ts';
 import type { KubeObject } from '../../kube/api.ts';
+import { claimantFor, clusterOf } from './claimants.ts';
 import { intentOf } from './intent.ts';
 import { idOf } from './objects.ts';
 import type { Pass, PlacedPass } from './pass.ts';
@@ -20,11 +22,9 @@ function readingOf({ kind, object }: Pass): SpecReading<TaggedSpec> {
   return reading;
 }
 
-export function pausedBlock({ directives, runtime }: Pass): Block | undefined {
-  if (directives.paused)
-    return { reason: 'Paused', message: `Paused. Remove the annotation ${ANNOTATION.paused} to resume.` };
-  if (runtime.settings.mode !== 'paused') return undefined;
-  return { reason: 'Paused', message: 'The controller is paused for all objects. Set its mode to enforce to resume.' };
+export function pausedBlock(pass: Pass): Block | undefined {
+  const decision = decideUnread(claimantFor(pass), clusterOf(pass.runtime, pass.kind));
+  return decision?.action === 'blocked' ? decision.block : undefined;
 }
 
 export function invalidBlock(errors: readonly Problem[]): Block {
@@ -48,29 +48,18 @@ export async function prepare(pass: Pass): Promise<PlacedPass | Block> {
 /** `spec` serves only to choose the region, and may be partial. */
 export function place(pass: Pass, spec: TaggedSpec | undefined): PlacedPass | Block {
   const { runtime, kind, object, directives } = pass;
-  const placement = runtime.tenancy.place(kind, object, directives);
+  const placement = runtime.tenancy.place(kind, object, directives, runtime.catalog.historyOf(pass.name.namespace));
   if (isBlock(placement)) return placement;
   const { scope, conditions = [] } = placement;
-  const recorded = recordedPlace(pass);
-  if (recorded && recorded.account !== scope.account) return movedBlock('account', recorded.account, scope.account);
-  const region = recorded?.region ?? (spec && kind.regionOf?.(spec)) ?? scope.region;
+  const location = locationOf(kind, spec, scope, recordedPlace(pass));
+  if (isBlock(location)) return location;
   pass.extraConditions.push(...conditions);
-  return Object.assign(pass, { aws: runtime.gateways({ ...scope, region }), configuredRegion: scope.region });
+  pass.persisted.usedRole = scope.roleArn ? true : undefined;
+  return Object.assign(pass, { aws: runtime.gateways({ ...scope, region: location.region }), location });
 }
 
-/** Set when the resource is, or would be made, somewhere other than where configuration now points. */
-export function misplacedBlock({
-  kind,
-  live,
-  desired,
-  aws,
-  configuredRegion,
-  directives,
-}: PlacedPass): Block | undefined {
-  const spec = live?.spec ?? desired ?? directives.adoptionFields;
-  if (!spec && kind.regionOf) return undefined;
-  const expected = (spec && kind.regionOf?.(spec)) ?? configuredRegion;
-  return expected === aws.scope.region ? undefined : movedBlock('region', aws.scope.region, expected);
+export function misplacedBlock({ kind, live, location }: PlacedPass): Block | undefined {
+  return misplaced(kind, live?.spec, location);
 }
 
 function recordedPlace(pass: Pass): { account: string; region: string } | undefined {
@@ -78,12 +67,4 @@ function recordedPlace(pass: Pass): { account: string; region: string } | undefi
   if (metadata && idOf(pass.kind, pass.object)) return { account: metadata.ownerAccountID, region: metadata.region };
   const intent = intentOf(pass);
   return intent?.sentAt === undefined ? undefined : intent;
-}
-
-function movedBlock(what: 'account' | 'region', recorded: string, configured: string): Block {
-  const remedy = `Restore the ${what}, or add a new object for the new one.`;
-  return {
-    reason: 'LocationChanged',
-    message: `The resource is in ${what} ${recorded}, but the object is now configured for ${configured}. A resource cannot move. ${remedy}`,
-  };
 }

@@ -1,20 +1,20 @@
 import { ANNOTATION } from '../../core/directives.ts';
 import type { Live } from '../../core/kind.ts';
+import type { Decision, Keeping } from '../../core/lifecycle/decide.ts';
 import { isBlock, type Block } from '../../core/plan/plan.ts';
 import { phaseBlocks } from '../../core/plan/planner.ts';
 import { SEVERITY_OF } from '../../core/reasons.ts';
 import { AwsError } from '../../aws/errors.ts';
 import { backoff } from '../../aws/clock.ts';
 import { KubeError } from '../../kube/api.ts';
-import { converge } from './converge.ts';
-import { create, refusedCreate } from './create.ts';
+import { assess, assessUnread } from './assess.ts';
+import { converge, STILL_CHANGING } from './converge.ts';
+import { create } from './create.ts';
 import { blockFor } from './failures.ts';
-import { locate, type Sighting } from './locate.ts';
+import { readById } from './locate.ts';
 import { addFinalizer, writeStatus } from './object-writes.ts';
 import { conditionOf, idOf, isDeleting, SYNCED } from './objects.ts';
-import { movedAway, refusedClaim } from './ownership.ts';
-import { blocked, Superseded, type Outcome, type Pass, type PlacedPass } from './pass.ts';
-import { misplacedBlock, pausedBlock, prepare } from './prepare.ts';
+import { blocked, remember, Superseded, type Outcome, type Pass, type PlacedPass } from './pass.ts';
 import { remove } from './remove.ts';
 import { statusFor, statusWithId } from './status.ts';
 
@@ -43,59 +43,43 @@ export async function reconcile(pass: Pass): Promise<number | undefined> {
 }
 
 async function apply(unplaced: Pass): Promise<Outcome> {
-  const pass = pausedBlock(unplaced) ?? movedAway(unplaced) ?? (await prepare(unplaced));
-  if (isBlock(pass)) return blocked(pass);
+  const pass = await assessUnread(unplaced);
+  if ('action' in pass) return blocked(blockOf(pass));
   if (!pass.readOnly) await addFinalizer(pass);
-  const location = await locateOrCreate(pass);
-  if (location.type !== 'found') return blocked(location.block);
+  const assessed = await assess(pass);
+  const decision = assessed.action === 'create' ? await create(pass, assessed) : assessed;
+  if (!('live' in decision) || decision.action === 'delete') return blocked(blockOf(decision));
 
-  const { live, adopting } = location;
-  const refusal = await inTurn(pass, live, () => claim(pass, live, adopting));
-  if (refusal) return blocked(refusal);
+  const live = await take(pass, decision);
+  if (isBlock(live)) return blocked(live);
   adviseOnAdoption(pass, live);
-  if (pass.desired && !pass.readOnly) return converge(pass, pass.desired, live);
+  if (pass.desired && !pass.readOnly) return converge(pass, pass.desired, { ...decision, live });
   const [unready] = phaseBlocks(live);
   return unready ? blocked(unready) : { type: 'synced' };
 }
 
-async function locateOrCreate(pass: PlacedPass): Promise<Sighting> {
-  const location = await locate(pass);
-  if (location.type !== 'absent') return location;
-  const block = misplacedBlock(pass) ?? refusedCreate(pass, location);
-  return block ? { type: 'blocked', block } : create(pass, pass.desired as object, location.lostId);
-}
-
-/** Two objects that reach for one resource at once would each find it free, so the second waits to see the first's claim. */
-async function inTurn(pass: Pass, { id }: Live, work: () => Promise<Block | undefined>): Promise<Block | undefined> {
-  const { beingTaken } = pass.runtime;
-  if (pass.readOnly || id === idOf(pass.kind, pass.object)) return work();
-  if (beingTaken.has(id)) return { reason: 'ConcurrentChange', message: `Another object is asking for ${id} too.` };
-  beingTaken.add(id);
-  return work().finally(() => beingTaken.delete(id));
-}
-
-async function claim(pass: PlacedPass, live: Live, adopting: boolean): Promise<Block | undefined> {
-  const refusal = await refusedClaim(pass, live, adopting);
-  if (refusal) return refusal;
-  pass.live = live;
-  const misplaced = misplacedBlock(pass);
-  if (!misplaced && live.id !== idOf(pass.kind, pass.object)) await take(pass, live, adopting);
-  return misplaced;
+function blockOf(decision: Decision): Block {
+  return decision.action === 'blocked' ? decision.block : STILL_CHANGING;
 }
 
 /** Stores the id of a resource that was found, before any call is made on it. */
-async function take(pass: PlacedPass, live: Live, adopting: boolean): Promise<void> {
-  Object.assign(pass.persisted, { adopted: adopting || undefined, missingSince: undefined });
-  if (adopting) {
-    // What was noted for a create that AWS refused says nothing of this resource.
-    pass.persisted.ledger = undefined;
-    pass.context = { ...pass.context, ledger: {} };
-  }
-  await writeStatus(pass, statusWithId(pass, live.id, live.arn));
-  const how = adopting
-    ? { reason: 'Adopted', verb: pass.readOnly ? 'Reading' : 'Adopted' }
-    : { reason: 'Found', verb: 'Found its own' };
-  pass.runtime.events.record(pass.object, { type: 'Normal', reason: how.reason, message: `${how.verb} ${live.id}.` });
+async function take(pass: PlacedPass, { action, live, persisted }: Keeping): Promise<Live | Block> {
+  const { beingTaken, events } = pass.runtime;
+  const isNew = live.id !== idOf(pass.kind, pass.object);
+  // Two objects that reach for one resource at once would each find it free, so the second waits to see the first's claim.
+  const claims = isNew && !pass.readOnly;
+  if (claims && beingTaken.has(live.id))
+    return { reason: 'ConcurrentChange', message: `Another object is asking for ${live.id} too.` };
+  remember(pass, persisted);
+  pass.live = live;
+  if (!isNew) return live;
+  pass.persisted.missingSince = undefined;
+  if (claims) beingTaken.add(live.id);
+  await writeStatus(pass, statusWithId(pass, live.id, live.arn)).finally(() => claims && beingTaken.delete(live.id));
+  const [reason, verb] = persisted.adopted && action !== 'move' ? ['Adopted', pass.readOnly ? 'Reading' : 'Adopted'] : ['Found', 'Found its own'];
+  events.record(pass.object, { type: 'Normal', reason, message: `${verb} ${live.id}.` });
+  // What a read covers depends on the ledger, which has only now come with the resource.
+  return persisted.ledger ? ((await readById(pass, live.id)) ?? STILL_CHANGING) : live;
 }
 
 export function adviseOnAdoption({ directives, kind, advisories }: Pass, live: Live): void {

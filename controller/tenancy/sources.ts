@@ -1,12 +1,12 @@
 import { COMMON_GROUP, type RoleSelectorSpec } from '../../core/common-kinds.ts';
 import { API_VERSION } from '../../core/kind.ts';
+import { ACCOUNT_MAP, TEAM_MAP, type Grants } from '../../core/lifecycle/roles.ts';
 import type { ControllerFlags } from '../flags.ts';
 import { NAMESPACES, type KubeObject, type Metadata } from '../../kube/api.ts';
 import { CONFIG_MAPS, isPermitted, storeOfOne, type ConfigMap, type Watching } from '../kube/named-object.ts';
 import { Store } from '../kube/store.ts';
 
-export const ACCOUNT_MAP = 'ack-role-account-map';
-export const TEAM_MAP = 'ack-role-team-map';
+export { ACCOUNT_MAP, TEAM_MAP };
 
 const ROLE_SELECTORS = { apiVersion: `${COMMON_GROUP}/${API_VERSION}`, plural: 'iamroleselectors' };
 
@@ -15,11 +15,9 @@ export interface RoleSelector extends KubeObject {
 }
 
 /** The cluster's objects that say where, and as whom, a namespace acts. */
-export interface Sources {
+export interface Sources extends Grants {
   /** Undefined while it has not been seen. One that the controller may not read has nothing but its name. */
   namespace(name: string): Metadata | undefined;
-  roleMap(name: string): Readonly<Record<string, string>>;
-  roleSelectors(): RoleSelector[];
 }
 
 export interface SourceOptions extends Watching<KubeObject> {

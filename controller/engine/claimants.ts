@@ -1,0 +1,31 @@
+import { keyOf } from '../../core/identity.ts';
+import type { Kind } from '../../core/kind.ts';
+import { claimantOf, type Claimant, type Cluster } from '../../core/lifecycle/claimant.ts';
+import type { KubeObject } from '../../kube/api.ts';
+import { nameOf } from './objects.ts';
+import type { Pass, Runtime } from './pass.ts';
+
+export function claimantIn({ tenancy }: Runtime, kind: Kind, object: KubeObject): Claimant {
+  return { ...claimantOf(kind, object), namespacePolicy: tenancy.deletionPolicy(kind, object) };
+}
+
+/** The pass's own object, with what the pass has learned so far. */
+export function claimantFor({ runtime, kind, object, persisted }: Pass): Claimant {
+  return { ...claimantIn(runtime, kind, object), persisted };
+}
+
+/** The objects of one kind, as the lifecycle decision sees them. `unwatched` is one that the catalog lacks. */
+export function clusterOf(runtime: Runtime, kind: Kind, unwatched?: KubeObject): Cluster {
+  const { catalog, settings } = runtime;
+  const claimants = (objects: KubeObject[]): Claimant[] =>
+    objects.filter((object) => object.kind === kind.name).map((object) => claimantIn(runtime, kind, object));
+  return {
+    policy: settings,
+    get(name) {
+      const object = unwatched && keyOf(nameOf(unwatched)) === keyOf(name) ? unwatched : catalog.get(name);
+      return object && claimantIn(runtime, kind, object);
+    },
+    withId: (id) => claimants(catalog.withId(id)),
+    movedFrom: (name) => claimants(catalog.movedFrom(name)),
+  };
+}
