@@ -23,8 +23,6 @@ export const ANNOTATION = {
   acceptExportsFrom: 'ackord/accept-exports-from',
   /** The `searchString` values that are meant as bytes although they are not text. Only the render reads it. */
   searchBytes: 'ackord/search-bytes',
-  /** Written by the render, so that Argo CD can show its warnings. */
-  warnings: 'ackord/warnings',
   /** On a FieldExport: its source or target comes in a later sync wave, so waiting for it must hold no wave. */
   waitsForLaterWave: 'ackord/waits-for-later-wave',
   /** Written by the controller before each create. */

@@ -2,24 +2,20 @@ import { managedPrefixList } from '../core/ec2/prefix-list/kind.ts';
 import { vpc } from '../core/ec2/vpc/kind.ts';
 import type { Kind, TaggedSpec } from '../core/kind.ts';
 import type { Facts } from '../core/plan/context.ts';
-import { valueAt, withValueAt } from '../core/values.ts';
+import { groupedBy, valueAt, withValueAt } from '../core/values.ts';
+import { Decider, type Decided, type Resolved } from './decisions.ts';
+import { onlyObserves } from './declared.ts';
 import { isStandIn, Resolver, standInOf, type Knowledge, type Observation } from './knowledge.ts';
-import { intendedAction, type Pair } from './pairs.ts';
+import { givenIdOf, type Pair } from './pairs.ts';
 import type { Action } from './report.ts';
 
 export type Time = 'before' | 'after';
 
-/** A pair with its references resolved. */
-export interface Subject<Spec = TaggedSpec> extends Pair {
+/** One resource, and what the change does to it. */
+export interface Subject<Spec = TaggedSpec> extends Resolved<Spec>, Decided {
+  /** The decision as the report names it. One that is blocked goes by what Git asks for. */
   action: Action;
-  /** The AWS id, or a stand-in. */
-  id: string;
-  observed?: Observation;
   sighting?: Observation;
-  /** What the base asks for, or what an adopted resource is. */
-  before?: Spec;
-  /** What the head asks for. */
-  wanted?: Spec;
   /** What AWS will hold once the guards have had their say. The very object `before` if nothing differs. */
   after?: Spec;
 }
@@ -30,12 +26,16 @@ export class ChangeSet {
   readonly resolver: Resolver;
   readonly knowledge: Knowledge;
   readonly facts: Record<Time, Facts>;
+  readonly #byKind: Map<string, Subject[]>;
   readonly #byId: Map<string, Subject>;
 
   constructor(pairs: readonly Pair[], knowledge: Knowledge) {
     this.knowledge = knowledge;
     this.resolver = new Resolver(pairs, knowledge.values);
-    this.subjects = pairs.map((pair) => subjectOf(pair, knowledge.sightings.get(pair), this.resolver));
+    const resolved = pairs.map((pair) => resolve(pair, knowledge.observations.get(pair), this.resolver));
+    const decider = new Decider(resolved, knowledge);
+    this.subjects = resolved.map((pair) => subjectOf(pair, decider.decide(pair)));
+    this.#byKind = groupedBy(this.subjects, ({ kind }) => kind.name);
     this.#byId = new Map(
       this.subjects.flatMap((subject) =>
         [subject.id, standInOf(subject), subject.observed?.live?.arn ?? subject.id].map((id) => [id, subject] as const),
@@ -45,7 +45,7 @@ export class ChangeSet {
   }
 
   ofKind<Spec extends TaggedSpec, Raw>(kind: Kind<Spec, Raw>): Subject<Spec>[] {
-    return this.subjects.filter((subject) => subject.kind.name === kind.name) as Subject<Spec>[];
+    return [...(this.#byKind.get(kind.name) ?? [])] as Subject<Spec>[];
   }
 
   changed<Spec extends TaggedSpec, Raw>(kind: Kind<Spec, Raw>): Subject<Spec>[] {
@@ -59,9 +59,13 @@ export class ChangeSet {
 
   /** An id, an ARN or a stand-in as a reviewer knows it: by the name of its object. */
   label(id: string): string {
-    const subject = this.#byId.get(id);
-    const known = subject ? standInOf(subject) : id;
+    const known = this.standInFor(id) ?? id;
     return isStandIn(known) ? known.slice(1, -1) : known;
+  }
+
+  standInFor(id: string): string | undefined {
+    const subject = this.#byId.get(id);
+    return subject && standInOf(subject);
   }
 
   hasIpv6(vpcId: string | undefined): boolean {
@@ -78,26 +82,29 @@ export class ChangeSet {
   }
 }
 
-function subjectOf(pair: Pair, observed: Observation | undefined, resolver: Resolver): Subject {
-  const action = actionOf(pair, observed);
-  const [declared, wanted] = [resolver.resolve(pair.base), resolver.resolve(pair.head)];
-  const existed = action === 'adopt' || action === 'observe';
-  const before = existed ? (observed?.live?.spec ?? declared ?? wanted) : declared;
-  const id = observed?.live?.id ?? resolver.idOf(pair);
-  const subject = { ...pair, action, id, observed, sighting: observed, before, wanted };
+function resolve(pair: Pair, observed: Observation | undefined, resolver: Resolver): Resolved {
+  const [before, wanted] = [resolver.resolve(pair, 'base'), resolver.resolve(pair, 'head')];
+  return { ...pair, id: observed?.live?.id ?? resolver.idOf(pair), observed, before, wanted };
+}
+
+function subjectOf(pair: Resolved, decided: Decided): Subject {
+  const { observed, wanted } = pair;
+  const action = actionOf(pair, decided);
+  const live = 'live' in decided.decision ? decided.decision.live : undefined;
+  const existed = action === 'adopt' || action === 'observe' || (action === 'move' && !pair.base);
+  const before = existed ? ((observed && live?.spec) ?? pair.before ?? wanted) : pair.before;
+  const subject = { ...pair, ...decided, action, sighting: observed, before };
   const after = outcomeOf(subject);
   return { ...subject, after: JSON.stringify(after) === JSON.stringify(before) ? before : after };
 }
 
-function actionOf(pair: Pair, observed: Observation | undefined): Action {
-  const intended = intendedAction(pair);
-  if (!observed) return intended;
-  if (observed.live) {
-    if (intended !== 'create') return intended;
-    return pair.latest.directives.movedFrom ? 'move' : 'adopt';
-  }
-  const { adoptionPolicy } = pair.latest.directives;
-  return ['update', 'move', 'adopt'].includes(intended) && adoptionPolicy !== 'adopt' ? 'create' : intended;
+function actionOf(pair: Pair, { decision: { action } }: Decided): Action {
+  const { base, head } = pair;
+  if (action !== 'blocked' && action !== 'update') return action;
+  if (!head) return 'delete';
+  if (onlyObserves(head)) return 'observe';
+  if (base && !onlyObserves(base)) return base.key === head.key ? 'update' : 'move';
+  return action === 'update' || base || givenIdOf(pair) ? 'adopt' : 'create';
 }
 
 function outcomeOf({ action, before, wanted, latest: { directives } }: Subject): TaggedSpec | undefined {

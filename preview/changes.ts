@@ -1,8 +1,9 @@
 import { createPatch, type Operation } from 'rfc6902';
 import { isEmpty, type Plan, type Step } from '../core/plan/plan.ts';
-import { compact, listed, sameValue, stableJson } from '../core/values.ts';
+import { compact, digest, listed, sameValue, stableJson, valueAt, withValueAt } from '../core/values.ts';
 import { finding } from './findings.ts';
-import { isStandIn } from './knowledge.ts';
+import { isStandIn, Resolver } from './knowledge.ts';
+import type { Pair } from './pairs.ts';
 import type { Planned } from './plans.ts';
 import type { Call, Calls, Change, Effects } from './report.ts';
 
@@ -13,7 +14,7 @@ const MOST_COMPARISONS = 2500;
 export function listChanges(planned: readonly Planned[]): Partial<Effects> {
   const drifting = planned.filter(({ drift }) => !isEmpty(drift));
   return {
-    changes: planned.filter(isChange).sort(inSyncOrder).map(changeOf),
+    changes: inSyncOrder(planned.filter(isChange), new Resolver(planned.map(({ subject }) => subject), new Map())).map(changeOf),
     drift: drifting.map(({ subject, drift }) => ({ ...subject.named, ...callsOf(drift) })),
     findings: drifting.map(({ subject, drift }) => {
       const repairs = [...drift.steps, ...drift.held].map(({ description }) => description);
@@ -35,10 +36,22 @@ function essenceOf({ operation, changes }: Step): string {
   return stableJson([operation, changes]);
 }
 
-/** Prunes follow every wave. Among them, a resource can go only after those that use it. */
-function inSyncOrder({ subject: a }: Planned, { subject: b }: Planned): number {
-  if (!a.head !== !b.head) return a.head ? -1 : 1;
-  return (a.latest.object.wave - b.latest.object.wave) * (a.head ? 1 : -1);
+/** Prunes follow every wave. Within one, a resource is made after those that it refers to, and goes before them. */
+function inSyncOrder(changes: Planned[], resolver: Resolver): Planned[] {
+  const depths = new Map<Pair, number>();
+  const depthOf = (pair: Pair): number => {
+    if (!depths.has(pair)) {
+      // Groups may refer to each other.
+      depths.set(pair, 0);
+      const targets = pair.latest.references.flatMap((reference) => resolver.targetOf(reference) ?? []);
+      depths.set(pair, targets.reduce((deepest, target) => Math.max(deepest, depthOf(target) + 1), 0));
+    }
+    return depths.get(pair) ?? 0;
+  };
+  return changes.sort(({ subject: a }, { subject: b }) => {
+    if (!a.head !== !b.head) return a.head ? -1 : 1;
+    return (a.latest.object.wave - b.latest.object.wave || depthOf(a) - depthOf(b)) * (a.head ? 1 : -1);
+  });
 }
 
 function changeOf({ subject: { named, action, base, head, id }, plan, drift }: Planned): Change {
@@ -48,8 +61,16 @@ function changeOf({ subject: { named, action, base, head, id }, plan, drift }: P
     wave: head ? head.object.wave : null,
     id: isStandIn(id) ? undefined : id,
     ...callsOf(plan, new Set(drift.steps.map(essenceOf))),
-    patch: patchBetween(base?.spec ?? {}, head?.spec ?? {}),
+    patch: patchBetween(withoutUserData(base?.spec), withoutUserData(head?.spec)),
   });
+}
+
+/** User data often holds secrets, and a report is posted and archived. A digest still shows that it changed. */
+function withoutUserData(spec: object = {}): object {
+  return ['userData', 'data.userData'].reduce((shown, field) => {
+    const text = valueAt(shown, field);
+    return text === undefined ? shown : withValueAt(shown, field, `sha256:${digest(text)}`);
+  }, spec);
 }
 
 function callsOf({ steps, held, blocks }: Plan, dueAnyway = new Set<string>()): Calls {

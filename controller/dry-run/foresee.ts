@@ -32,7 +32,10 @@ export interface Forecast extends ObjectName {
 /** What the next pass over the object would do: the engine's own decision and plan, short of writing. */
 export async function foresee(pass: Pass): Promise<Forecast> {
   const [decision, plan] = await decideAndPlan(pass).catch((error: unknown) =>
-    unplanned(pass, blockedBy(error instanceof AwsError ? blockFor(error) : { reason: 'InternalError', message: String(error) })),
+    unplanned(
+      pass,
+      blockedBy(error instanceof AwsError ? blockFor(error) : { reason: 'InternalError', message: String(error) }),
+    ),
   );
   const calls = [...plan.steps, ...plan.held].map((step): ForeseenCall => {
     const { operation, description, disruption, changes } = step;
@@ -52,7 +55,8 @@ async function decideAndPlan(unplaced: Pass): Promise<[Decision, Plan]> {
   const pass = await assessUnread(unplaced);
   if ('action' in pass) return unplanned(unplaced, pass);
   const decision = await assess(pass, { isOnlyRead: true, expectsRival: true });
-  if (decision.action === 'delete') return [decision, planOf(decision, { ...pass, beingDeleted: idsBeingDeleted(pass.runtime) })];
+  if (decision.action === 'delete')
+    return [decision, planOf(decision, { ...pass, beingDeleted: idsBeingDeleted(pass.runtime) })];
   if ('persisted' in decision) remember(pass, decision.persisted);
   return [decision, await planFor(pass, decision)];
 }

@@ -59,7 +59,7 @@ function notConverging({ operation, description, changes, refusalNote }: Step, n
     ({ field, wanted, actual }) => `${field}: wanted ${show(wanted)}, AWS has ${show(actual)}`,
   );
   const message = [
-    `AWS keeps accepting ${operation} without converging, so it is no longer sent (${listed(differences, 3) || description}).`,
+    `AWS keeps accepting ${operation} without converging, so it is ${notice ? 'sent only every few minutes' : 'no longer sent'} (${listed(differences, 3) || description}).`,
     notice && `AWS says: ${notice.replace(/\.?$/, '.')}`,
     refusalNote ?? "Write AWS's value in the spec, or stop whatever changes it back.",
     `To try again, set the annotation ${ANNOTATION.reconcileAt} to a new value.`,

@@ -2,16 +2,21 @@ import { keyOf } from '../../core/identity.ts';
 import type { Kind } from '../../core/kind.ts';
 import { claimantOf, type Claimant, type Cluster } from '../../core/lifecycle/claimant.ts';
 import type { KubeObject } from '../../kube/api.ts';
-import { nameOf } from './objects.ts';
+import { idOf, isDeleting, nameOf } from './objects.ts';
 import type { Pass, Runtime } from './pass.ts';
 
-export function claimantIn({ tenancy }: Runtime, kind: Kind, object: KubeObject): Claimant {
-  return { ...claimantOf(kind, object), namespacePolicy: tenancy.deletionPolicy(kind, object) };
+export function claimantIn(runtime: Runtime, kind: Kind, object: KubeObject): Claimant {
+  return { ...claimantOf(kind, object), ...surroundingsOf(runtime, kind, object) };
 }
 
 /** The pass's own object, with what the pass has learned so far. */
-export function claimantFor({ runtime, kind, object, persisted }: Pass): Claimant {
-  return { ...claimantIn(runtime, kind, object), persisted };
+export function claimantFor({ runtime, kind, name, directives, readOnly, object, persisted }: Pass): Claimant {
+  const stored = { isDeleting: isDeleting(object), id: idOf(kind, object), persisted };
+  return { kind, name, directives, readOnly, ...stored, ...surroundingsOf(runtime, kind, object) };
+}
+
+function surroundingsOf({ tenancy }: Runtime, kind: Kind, object: KubeObject): Partial<Claimant> {
+  return { namespacePolicy: tenancy.deletionPolicy(kind, object) };
 }
 
 /** The objects of one kind, as the lifecycle decision sees them. `unwatched` is one that the catalog lacks. */

@@ -13,9 +13,12 @@ import { idOf } from './objects.ts';
 import { Superseded, type PlacedPass } from './pass.ts';
 import { assertStillWanted, driftBlock, send } from './perform.ts';
 import { awaitLookup } from './slow-lookup.ts';
-import { statusWithId } from './status.ts';
+import { statusFor, statusWithId } from './status.ts';
 
 type ToCreate = Extract<Decision, { action: 'create' }>;
+
+const LONG_WAIT_MS = 5000;
+const AWAITING_TURN: Block = { reason: 'Provisioning', message: "The create is waiting for its turn under AWS's rate limit." };
 
 export const UNKNOWN_OUTCOME: Block = {
   reason: 'AwaitingCreateOutcome',
@@ -36,8 +39,7 @@ export async function create(pass: PlacedPass, decision: ToCreate): Promise<Deci
 
   const intent = nextIntent(pass, digest([draft.step.input, replaces]), replaces);
   const wasUnknown = isOutcomeUnknown(pass);
-  if (wasUnknown && !(draft.repeatable && intent.token === intentOf(pass)?.token))
-    return blockedBy(UNKNOWN_OUTCOME);
+  if (wasUnknown && !(draft.repeatable && intent.token === intentOf(pass)?.token)) return blockedBy(UNKNOWN_OUTCOME);
 
   const creation = planCreate(kind, desired, context, intent.token);
   const beforeSend = async (): Promise<void> => {
@@ -49,6 +51,8 @@ export async function create(pass: PlacedPass, decision: ToCreate): Promise<Deci
     if (!sameValue(intentOf(pass), known)) throw new Superseded('another controller has begun a create');
     await recordIntent(pass, { ...intent, sentAt: pass.runtime.clock.now() });
   };
+  if (aws.expectedWaitMs(creation.step) > LONG_WAIT_MS && pass.object.status?.observedGeneration !== pass.object.metadata.generation)
+    await writeStatus(pass, statusFor(pass, AWAITING_TURN));
   const reply = await send(pass, creation.step, { key: intent.request, beforeSend });
   if ('output' in reply) return storeCreated(pass, creation.identify(reply.output), decision);
 

@@ -76,7 +76,10 @@ async function take(pass: PlacedPass, { action, live, persisted }: Keeping): Pro
   pass.persisted.missingSince = undefined;
   if (claims) beingTaken.add(live.id);
   await writeStatus(pass, statusWithId(pass, live.id, live.arn)).finally(() => claims && beingTaken.delete(live.id));
-  const [reason, verb] = persisted.adopted && action !== 'move' ? ['Adopted', pass.readOnly ? 'Reading' : 'Adopted'] : ['Found', 'Found its own'];
+  const [reason, verb] =
+    persisted.adopted && action !== 'move'
+      ? ['Adopted', pass.readOnly ? 'Reading' : 'Adopted']
+      : ['Found', 'Found its own'];
   events.record(pass.object, { type: 'Normal', reason, message: `${verb} ${live.id}.` });
   // What a read covers depends on the ledger, which has only now come with the resource.
   return persisted.ledger ? ((await readById(pass, live.id)) ?? STILL_CHANGING) : live;

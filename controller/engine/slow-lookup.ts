@@ -11,7 +11,10 @@ const LOOKING_UP: Block = {
 };
 
 /** Awaits an adapter's facts. They can take minutes while AWS is failing, so an edit gets a condition meanwhile. */
-export async function awaitLookup<Result>(pass: PlacedPass, lookup: Promise<Result> | undefined): Promise<Result | undefined> {
+export async function awaitLookup<Result>(
+  pass: PlacedPass,
+  lookup: Promise<Result> | undefined,
+): Promise<Result | undefined> {
   const { status, metadata } = pass.object;
   // A dry run writes no status.
   if (!lookup || pass.aws.options.readOnly || status?.observedGeneration === metadata.generation) return lookup;

@@ -16,7 +16,12 @@ function place({ annotations = {}, map = {}, selector, isSeen = true, object = {
     roleSelectors: () => [{ metadata: { name: 'one' }, spec: { arn: ROLE, ...selector } }],
   };
   const featureGates = { ...FEATURE_GATES, IAMRoleSelector: selector !== undefined };
-  const tenancy = clusterTenancy(OWN, sources, { enableCarm: !selector, featureGates, allowedEndpointUrls: [], ownCredentialsNamespaces: [] });
+  const tenancy = clusterTenancy(OWN, sources, {
+    enableCarm: !selector,
+    featureGates,
+    allowedEndpointUrls: [],
+    ownCredentialsNamespaces: [],
+  });
   const metadata = { name: 'main', namespace: 'red', labels: { tier: 'web' } };
   const placed = tenancy.place(vpc, { metadata, ...object }, readDirectives(vpc).directives);
   return placed.reason ?? placed.scope.roleArn ?? 'own';

@@ -45,8 +45,17 @@ export function decideUnread(object: Claimant, cluster: Cluster): Decision | und
   if (object.directives.paused)
     return blockedBy({ reason: 'Paused', message: `Paused. Remove the annotation ${ANNOTATION.paused} to resume.` });
   if (cluster.policy.mode === 'paused')
-    return blockedBy({ reason: 'Paused', message: 'The controller is paused for all objects. Set its mode to enforce to resume.' });
+    return blockedBy({
+      reason: 'Paused',
+      message: 'The controller is paused for all objects. Set its mode to enforce to resume.',
+    });
   if (!object.isDeleting) return undefined;
+  const heir = heirOf(object, cluster);
+  if (heir && !heir.id) {
+    // Once this object is gone, nothing would lead the heir to the resource.
+    const message = `Waiting for ${displayName(heir.name)} to take ${object.id} back. See its conditions. If it is not meant to, remove ${ANNOTATION.movedFrom} here.`;
+    return blockedBy({ reason: 'AwaitingTakeover', message });
+  }
   const because = retentionOf(object, cluster);
   if (because) return { action: 'retain', because };
   const [taker] = object.id ? takersFrom(object, cluster) : [];
@@ -93,6 +102,8 @@ export function decide(object: Claimant, evidence: Evidence, cluster: Cluster): 
   }
 }
 
+const ACTIONS: Partial<Record<Found['type'], Keeping['action']>> = { adoptable: 'adopt', moved: 'move' };
+
 type With<Shape> = Evidence & { found: Extract<Found, Shape> };
 
 function decideCreation(object: Claimant, evidence: With<{ type: 'absent' }>, cluster: Cluster): Decision {
@@ -124,21 +135,21 @@ function refusedCreate(object: Claimant, { found, location }: With<{ type: 'abse
 function decideKeeping(object: Claimant, { found, location }: With<{ live: Live }>, cluster: Cluster): Decision {
   const { live } = found;
   const adopts = found.type === 'adoptable';
-  const from = found.type === 'moved' ? found.from : found.type === 'shared' ? found.keeper : undefined;
-  const sharing = found.type === 'shared' && !object.readOnly ? sharedWith(found.keeper, live) : undefined;
+  const { from } = found;
+  const sharing = found.type === 'shared' && !object.readOnly ? sharedWith(found.from, live) : undefined;
   const block =
     (found.type === 'own' ? movedAway(object, cluster) : undefined) ??
-    (from?.isInGit && sharing ? { ...sharing, reason: 'OwnedByAnother' } : undefined) ??
+    (sharing?.reason === 'OwnedByAnother' ? sharing : undefined) ??
     refusedClaim(object, { live, adopts, from }, cluster) ??
     misplaced(object.kind, live.spec, location);
   if (block) return blockedBy(block);
-  const action = object.readOnly ? 'observe' : adopts ? 'adopt' : found.type === 'moved' ? 'move' : 'update';
-  const persisted = { ...inherited(object, found, from), move: recordOf(object, found, cluster), shared: sharing && true };
+  const action = object.readOnly ? 'observe' : (ACTIONS[found.type] ?? 'update');
+  const persisted = { ...inherited(object, found), move: recordOf(object, found, cluster), shared: sharing && true };
   return { action, live, hold: sharing ?? heldElsewhere(cluster.policy, live), persisted };
 }
 
 /** What is remembered of a resource goes with it. What was noted for a create that AWS refused says nothing of it. */
-function inherited(object: Claimant, { type, live }: Extract<Found, { live: Live }>, from?: Claimant): PersistedState {
+function inherited(object: Claimant, { type, live, from }: Extract<Found, { live: Live }>): PersistedState {
   if (live.id === object.id) return {};
   if (type === 'adoptable') return { adopted: true, ledger: undefined };
   if (type === 'own') return { adopted: undefined };
@@ -147,22 +158,32 @@ function inherited(object: Claimant, { type, live }: Extract<Found, { live: Live
 }
 
 /** An annotation alone must not make another namespace's object the heir of a resource. */
-function recordOf(object: Claimant, { type, live }: Extract<Found, { live: Live }>, cluster: Cluster): PersistedState['move'] {
+function recordOf(
+  object: Claimant,
+  { type, live }: Extract<Found, { live: Live }>,
+  cluster: Cluster,
+): PersistedState['move'] {
   const isProven = type === 'moved' || formerName(object)?.namespace === object.name.namespace;
   return moveRecord(object, cluster, { id: live.id, created: isProven ? undefined : true });
 }
 
 function sharedWith(keeper: Claimant, { id }: Live): Block {
   const remedy = `If that rename was reverted, delete that object, which hands the resource back. If this object is meant to be new, remove ${ANNOTATION.movedFrom} from that one.`;
-  return { reason: 'AwaitingTakeover', message: `${id} moved from this name to ${displayName(keeper.name)}. ${remedy}` };
+  const reason = keeper.isInGit ? 'OwnedByAnother' : 'AwaitingTakeover';
+  return { reason, message: `${id} moved from this name to ${displayName(keeper.name)}. ${remedy}` };
 }
 
-function decideDeletion(object: Claimant, { found: { live }, location }: With<{ live: Live }>, cluster: Cluster): Decision {
+function decideDeletion(
+  object: Claimant,
+  { found: { live }, location }: With<{ live: Live }>,
+  cluster: Cluster,
+): Decision {
   const { adopted, syncedGeneration } = object.persisted;
   if (heldElsewhere(cluster.policy, live)) return { action: 'retain', because: 'another cluster holds it' };
   if (refusedClaim(object, { live }, cluster)) return { action: 'retain', because: 'it belongs to another object' };
   if (adopted && syncedGeneration === undefined && !live.tags[OWNER_TAG])
     return { action: 'retain', because: 'its adoption was never completed' };
-  const block = misplaced(object.kind, live.spec, location) ?? (live.phase === 'deleting' ? phaseBlocks(live)[0] : undefined);
+  const block =
+    misplaced(object.kind, live.spec, location) ?? (live.phase === 'deleting' ? phaseBlocks(live)[0] : undefined);
   return block ? blockedBy(block) : { action: 'delete', live };
 }

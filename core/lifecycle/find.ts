@@ -6,11 +6,11 @@ import { collides } from './occupancy.ts';
 
 /** Which resource an object has, or why it has none. */
 export type Found =
-  | { type: 'own' | 'adoptable' | 'rival'; live: Live }
+  | { type: 'own' | 'adoptable' | 'rival'; live: Live; from?: undefined }
   /** It comes by a rename, or by the revert of one. */
   | { type: 'moved'; live: Live; from?: Claimant }
-  /** It moved from this name to `keeper`, which has not gone yet. */
-  | { type: 'shared'; live: Live; keeper: Claimant }
+  /** It moved from this name to `from`, which has not gone yet. */
+  | { type: 'shared'; live: Live; from: Claimant }
   | { type: 'duplicates'; ids: string[]; owner: string }
   /** The object to move from has an id that AWS does not list. */
   | { type: 'unlisted'; id: string }
@@ -47,7 +47,12 @@ interface Search {
 }
 
 /** Picks the object's resource from what was read. `desired` is its spec, with the references resolved. */
-export function find(object: Claimant, desired: TaggedSpec | undefined, candidates: readonly Live[], cluster: Cluster): Found {
+export function find(
+  object: Claimant,
+  desired: TaggedSpec | undefined,
+  candidates: readonly Live[],
+  cluster: Cluster,
+): Found {
   const search = { object, cluster, candidates };
   const id = storedId(object, cluster);
   const stored = withId(search, id);
@@ -64,7 +69,8 @@ function discover(search: Search, desired: TaggedSpec | undefined, lostId: strin
   const live = withId(search, named);
   if (live) return { type: 'adoptable', live };
   if (named && (readOnly || directives.adoptionPolicy === 'adopt')) return undefined;
-  const found = tagged(search, object.name) ?? offered(search) ?? returning(search, withId(search, keeperFor(object, cluster)?.id));
+  const found =
+    tagged(search, object.name) ?? offered(search) ?? returning(search, withId(search, keeperFor(object, cluster)?.id));
   if (found) return found;
   const rival = desired && candidates.find((other) => isLasting(other) && collides(kind, desired, other));
   return rival && { type: readOnly || directives.adoptionPolicy ? 'adoptable' : 'rival', live: rival };
@@ -111,5 +117,5 @@ function returning({ object, cluster }: Search, live: Live | undefined): Found |
   const keeper = keeperFor(object, cluster);
   if (!live || keeper?.id !== live.id) return undefined;
   if (isLeaving(keeper) && !isLeaving(object)) return { type: 'moved', live, from: keeper };
-  return object.id !== live.id || object.persisted.shared ? { type: 'shared', live, keeper } : undefined;
+  return object.id !== live.id || object.persisted.shared ? { type: 'shared', live, from: keeper } : undefined;
 }

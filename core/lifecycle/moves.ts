@@ -48,7 +48,11 @@ export function takersFrom({ name }: Claimant, cluster: Cluster): Claimant[] {
 /** The object that has, or is about to have, this one's resource. */
 export function successorOf(object: Claimant, cluster: Cluster, asked = new Set<string>()): Claimant | undefined {
   asked.add(keyOf(object.name));
-  const hasIt = (other: Claimant): boolean => !other.readOnly && object.id !== undefined && other.id === object.id;
+  const hasIt = (other: Claimant): boolean =>
+    !other.readOnly &&
+    object.id !== undefined &&
+    other.id === object.id &&
+    !(pendingMove(other) && offerTo(other, object).isFinal);
   // A taker that has a resource must first find a successor for that one. In a swap, the two are each other's.
   const canTake = (taker: Claimant): boolean =>
     offerTo(taker, object).id === object.id &&
@@ -64,7 +68,9 @@ export function keeperFor(object: Claimant, cluster: Cluster): Claimant | undefi
 /** An object that was renamed by a release that kept no record has only its annotation to show. */
 function tookFrom(keeper: Claimant, { name }: Claimant): boolean {
   const move = madeMove(keeper);
-  return keeper.id !== undefined && !keeper.readOnly && (move ? !move.created : keeper.name.namespace === name.namespace);
+  return (
+    keeper.id !== undefined && !keeper.readOnly && (move ? !move.created : keeper.name.namespace === name.namespace)
+  );
 }
 
 /** The object under a former name that gets the resource back when this one goes. */
@@ -80,7 +86,11 @@ export function heirOf(object: Claimant, cluster: Cluster): Claimant | undefined
 }
 
 /** What the status must say of the move once the object has a resource. `created`: that resource did not move. */
-export function moveRecord(object: Claimant, cluster: Cluster, how: { id?: string; created?: true }): PersistedState['move'] {
+export function moveRecord(
+  object: Claimant,
+  cluster: Cluster,
+  how: { id?: string; created?: true },
+): PersistedState['move'] {
   const former = pendingMove(object);
   if (!former) return madeMove(object);
   const giver = giverTo(object, cluster);

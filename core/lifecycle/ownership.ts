@@ -59,17 +59,19 @@ export function refusedClaim(object: Claimant, claim: Claim, cluster: Cluster): 
   const isNew = object.id !== live.id;
   const givers = [...formerNames(object), ...(from ? [from.name, ...formerNames(from)] : [])];
   const neighbours = givers.filter(({ namespace }) => namespace === object.name.namespace);
+  const willing = from ? [...neighbours, from.name] : neighbours;
   const barred = adopts || (isNew && neighbours.length === 0) ? barredAdoption(object, cluster.policy) : undefined;
   if (barred || object.readOnly) return barred;
 
   const owner = ownerNamedBy(live);
-  const isHandedOver = [...neighbours, ...(from ? [from.name] : [])].some(isTaggedFor);
-  const refusal = owner && !isHandedOver && claimedByTag(object, live, { owner, isAsked: givers.some(isTaggedFor) }, cluster);
+  const isHandedOver = willing.some(isTaggedFor);
+  const refusal =
+    owner && !isHandedOver && claimedByTag(object, live, { owner, isAsked: givers.some(isTaggedFor) }, cluster);
   if (refusal) return refusal;
   // An object that only observed has the id already, without ever having had the resource.
   if (!isNew && !object.persisted.adopted) return undefined;
   // A resource that ACK made has no owner tag, and one that is moving has an old one, so statuses count too.
-  const exempt = [object.name, ...neighbours, ...(from ? [from.name] : [])].map(keyOf);
+  const exempt = [object.name, ...willing].map(keyOf);
   const other = cluster.withId(live.id).find(({ name, readOnly }) => !readOnly && !exempt.includes(keyOf(name)));
   return other && stillOwned(object, live, other.name);
 }
@@ -80,16 +82,26 @@ function barredAdoption({ name: { namespace } }: Claimant, { adoptionNamespaces 
   return { reason: 'AdoptionNotAllowed', message };
 }
 
-function claimedByTag(object: Claimant, live: Live, { owner, isAsked }: { owner: ObjectName; isAsked: boolean }, cluster: Cluster): Block | undefined {
+function claimedByTag(
+  object: Claimant,
+  live: Live,
+  { owner, isAsked }: { owner: ObjectName; isAsked: boolean },
+  cluster: Cluster,
+): Block | undefined {
   const tag = live.tags[OWNER_TAG];
   const held = heldElsewhere(cluster.policy, live);
-  if (held) return ownedByAnother(`${live.id} belongs to ${tag}, in another cluster, so it is left alone. Once that cluster is done with it, start this controller with --take-over-from=${live.tags[HOLDER_TAG]}.`);
+  if (held)
+    return ownedByAnother(
+      `${live.id} belongs to ${tag}, in another cluster, so it is left alone. Once that cluster is done with it, start this controller with --take-over-from=${live.tags[HOLDER_TAG]}.`,
+    );
   // The same object under an earlier --cluster-id.
   if (keyOf(owner) === keyOf(object.name)) return undefined;
   const isOwnerGone = !mayExist(owner, cluster);
   const comesBack = isOwnerGone && object.id === live.id && tag === ownerOf(cluster.policy.cluster.id, owner);
   if (object.isDeleting || !(isAsked || comesBack || object.directives.adoptionPolicy))
-    return ownedByAnother(`${live.id} now belongs to ${tag}, so it is left alone. Deleting this object will not touch it.`);
+    return ownedByAnother(
+      `${live.id} now belongs to ${tag}, so it is left alone. Deleting this object will not touch it.`,
+    );
   return isOwnerGone ? undefined : stillOwned(object, live, owner);
 }
 
@@ -108,7 +120,9 @@ export function nameConflict(object: Claimant, desired: TaggedSpec, rival: Live,
   const { kind, directives } = object;
   const tag = rival.tags[OWNER_TAG];
   const adopter = { ...object, directives: { ...directives, adoptionPolicy: 'adopt' as const } };
-  const fits = planUpdate(kind, desired, rival, planContext()).blocks.every(({ reason }) => reason !== 'FixedFieldChanged');
+  const fits = planUpdate(kind, desired, rival, planContext()).blocks.every(
+    ({ reason }) => reason !== 'FixedFieldChanged',
+  );
   const adoption = `To adopt it instead, set the annotations ${ANNOTATION.adoptionPolicy}: adopt, ${ANNOTATION.adoptionFields}: '{"${kind.idField}": "${rival.id}"}' and ${ANNOTATION.deletionPolicy}: retain. It is then changed to match this spec.`;
   const other = fits ? (refusedClaim(adopter, { live: rival, adopts: true }, cluster)?.message ?? adoption) : '';
   const whose = tag ? `belongs to ${tag}` : 'was not created by this object';

@@ -49,7 +49,8 @@ export function placeOf(applicant: Applicant, own: Scope, grants: Grants, flags:
 
 /** A namespace's deletion policy for a kind. Whoever uses the key of an object there must not lose the resources. */
 export function namespacePolicyOf(kind: Kind, namespace: Labelled | undefined): DeletionPolicy | undefined {
-  const { [`${groupOf(kind)}/deletion-policy`]: policy, [ANNOTATION.deletionPolicy]: misspelt } = namespace?.annotations ?? {};
+  const { [`${groupOf(kind)}/deletion-policy`]: policy, [ANNOTATION.deletionPolicy]: misspelt } =
+    namespace?.annotations ?? {};
   if (policy) return deletionPolicyOf(policy);
   return misspelt && deletionPolicyOf(misspelt) === 'retain' ? 'retain' : undefined;
 }
@@ -65,7 +66,12 @@ export interface Location {
 type Whereabouts = Pick<Scope, 'account' | 'region'>;
 
 /** A resource stays where it was `recorded`. `spec` serves only to choose the region, and may be partial. */
-export function locationOf(kind: Kind, spec: TaggedSpec | undefined, configured: Whereabouts, recorded?: Whereabouts): Location | Block {
+export function locationOf(
+  kind: Kind,
+  spec: TaggedSpec | undefined,
+  configured: Whereabouts,
+  recorded?: Whereabouts,
+): Location | Block {
   const { account } = configured;
   if (recorded && recorded.account !== account) return cannotMove('account', recorded.account, account);
   const region = recorded?.region ?? (spec && kind.regionOf?.(spec)) ?? configured.region;

@@ -40,7 +40,10 @@ export interface Grants {
   roleSelectors(): { metadata: Labelled; spec?: RoleSelectorSpec }[];
 }
 
-export type RoleFlags = Pick<PolicyFlags, 'enableCarm' | 'featureGates' | 'requireRole' | 'systemNamespace' | 'ownCredentialsNamespaces'>;
+export type RoleFlags = Pick<
+  PolicyFlags,
+  'enableCarm' | 'featureGates' | 'requireRole' | 'systemNamespace' | 'ownCredentialsNamespaces'
+>;
 
 function unavailable(message: string): Block {
   return { reason: 'RoleNotAvailable', message: `${message} No other credentials are used in its place.` };
@@ -59,7 +62,9 @@ export function roleFor(applicant: Applicant, grants: Grants, flags: RoleFlags):
   const { name } = applicant.namespace;
   if (!usesRoles(applicant, grants) || flags.ownCredentialsNamespaces.includes(name)) return undefined;
   const consent = `To use the controller's own credentials, an operator can add ${name} to --own-credentials-namespaces.`;
-  return unavailable(`No role is granted to this object, but namespace ${name} uses or has used one. ${remedy} ${consent}`);
+  return unavailable(
+    `No role is granted to this object, but namespace ${name} uses or has used one. ${remedy} ${consent}`,
+  );
 }
 
 /** Such a namespace's objects are meant for another account, so a grant that is missing is taken for a mistake. */

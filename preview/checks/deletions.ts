@@ -1,48 +1,72 @@
 import { ANNOTATION } from '../../core/directives.ts';
 import { formatPath, groupedBy, listed, stableJson } from '../../core/values.ts';
+import { hasSyncOption } from '../declared.ts';
 import { finding, titleOf } from '../findings.ts';
 import { isStandIn } from '../knowledge.ts';
-import { hasSyncOption, keyOfTarget } from '../pairs.ts';
+import { keyOfTarget } from '../pairs.ts';
 import type { Finding } from '../report.ts';
 import type { ChangeSet, Subject } from '../change-set.ts';
-import { collide } from './collisions.ts';
 
 export function checkDeletions(changeSet: ChangeSet): Finding[] {
   const created = changeSet.subjects.filter(({ action }) => action === 'create');
   const lookOf = ({ kind }: Subject, spec: object | undefined): string =>
     stableJson([kind.name, { ...spec, tags: undefined, name: undefined, description: undefined }]);
-  const lookalikes = groupedBy(created, (subject) => lookOf(subject, subject.wanted));
-  const deleted = changeSet.subjects.filter(({ action, before, after }) => action === 'delete' && before !== after);
+  const lookalikes = groupedBy(created.toReversed(), (subject) => lookOf(subject, subject.wanted));
+  const wantedNames = new Map(created.map((subject) => [subject.rival?.id, subject]));
+  const deleted = changeSet.subjects.filter(({ decision, pause }) => decision.action === 'delete' && !pause);
+  const users = deleted.length > 0 ? usersById(changeSet.subjects) : new Map<string, Use[]>();
   return deleted.flatMap((subject) => {
-    const successor =
-      created.find((other) => collide(other, subject, subject.before)) ??
-      lookalikes.get(lookOf(subject, subject.before))?.shift();
-    return [describeDeletion(subject, successor), ...holdUps(subject, changeSet)];
+    const successor = wantedNames.get(subject.id) ?? lookalikes.get(lookOf(subject, subject.before))?.pop();
+    const uses = (users.get(subject.id) ?? []).filter(({ user }) => user !== subject);
+    return [describeDeletion(subject, successor), ...holdUps(subject, uses, changeSet)];
   });
+}
+
+/** `written`: the head gives the id itself. `dropped`: the change takes a use away. */
+interface Use {
+  id: string;
+  user: Subject;
+  how: 'written' | 'dropped';
+}
+
+function usersById(subjects: readonly Subject[]): Map<string, Use[]> {
+  const uses = subjects.flatMap((user): Use[] => {
+    const { head, before, after } = user;
+    const kept = textsIn(after === before ? undefined : after);
+    const dropped = after && after !== before ? [...textsIn(before)].filter((text) => !kept.has(text)) : [];
+    return [
+      ...Array.from(textsIn(head?.spec), (id) => ({ id, user, how: 'written' as const })),
+      ...Array.from(dropped, (id) => ({ id, user, how: 'dropped' as const })),
+    ];
+  });
+  return groupedBy(uses, ({ id }) => id);
+}
+
+function textsIn(value: unknown, texts = new Set<string>()): Set<string> {
+  if (typeof value === 'string') texts.add(value);
+  else if (typeof value === 'object' && value) for (const inner of Object.values(value)) textsIn(inner, texts);
+  return texts;
 }
 
 function describeDeletion(subject: Subject, successor: Subject | undefined): Finding {
   const { id, named } = subject;
   const resource = isStandIn(id) ? 'its AWS resource' : id;
   if (!successor) return finding('resource-deleted', subject, `is removed, which deletes ${resource}.`);
-  const former = successor.named.namespace === named.namespace ? named.name : `${named.namespace}/${named.name}`;
-  const remedy = `To keep it, annotate the new object with ${ANNOTATION.movedFrom}: ${former}`;
+  const remedy =
+    successor.named.namespace === named.namespace
+      ? `To keep it, annotate the new object with ${ANNOTATION.movedFrom}: ${named.name}`
+      : `To keep it, take three commits: give this object ${ANNOTATION.deletionPolicy}: retain, remove it, and add the new one with ${ANNOTATION.movedFrom}: ${named.namespace}/${named.name}`;
   const effect = `which deletes ${resource} and creates another`;
   return finding('resource-renamed', subject, `looks renamed to ${titleOf(successor.named)}, ${effect}. ${remedy}`);
 }
 
 /** What keeps the prune from ending. */
-function holdUps(subject: Subject, changeSet: ChangeSet): Finding[] {
-  const { id, latest, observed } = subject;
-  const mentions = (spec: object | undefined): boolean => JSON.stringify(spec ?? {}).includes(`"${id}"`);
-  const others = changeSet.subjects.filter((other) => other !== subject);
-  const byId = isStandIn(id) ? [] : others.filter(({ head }) => mentions(head?.spec));
-  const strangers =
-    observed?.dependents?.filter((dependent) => !others.some((other) => other.id === dependent.id)) ?? [];
-  const prunedEarly = !hasSyncOption(latest, 'PruneLast=true');
-  const freeing = prunedEarly
-    ? others.filter(({ before, after }) => after && mentions(before) && !mentions(after))
-    : [];
+function holdUps(subject: Subject, uses: Use[], changeSet: ChangeSet): Finding[] {
+  const { latest, observed } = subject;
+  const users = (how: Use['how']): Subject[] => uses.filter((use) => use.how === how).map(({ user }) => user);
+  const byId = users('written');
+  const strangers = observed?.dependents?.filter((dependent) => !changeSet.standInFor(dependent.id)) ?? [];
+  const freeing = hasSyncOption(latest, 'PruneLast=true') ? [] : users('dropped');
   const titles = (subjects: Subject[]): string => listed(subjects.map(({ named }) => titleOf(named)));
   return [
     byId.length > 0 && finding('deleted-but-referenced', subject, `is deleted, but ${titles(byId)} names its id.`),

@@ -1,7 +1,7 @@
 import { ANNOTATION } from '../../core/directives.ts';
 import { listed, sameValue, valueAt } from '../../core/values.ts';
 import { finding, titleOf } from '../findings.ts';
-import { onlyObserves, whyNotPruned, whyRetained, type Declared } from '../pairs.ts';
+import { onlyObserves, whyNotPruned, type Declared } from '../declared.ts';
 import type { Planned } from '../plans.ts';
 import type { Finding } from '../report.ts';
 import type { Subject } from '../change-set.ts';
@@ -29,18 +29,16 @@ export function checkGuards({ subject, plan, drift }: Planned): Finding[] {
 function ownership(subject: Subject): Finding[] {
   const { action, base, latest, id, observed } = subject;
   switch (action) {
-    case 'retain': {
-      const kept = whyNotPruned(latest);
-      const outcome = kept ? `stays in the cluster and in AWS: ${kept}` : `stays in AWS: ${whyRetained(latest)}`;
-      return [finding('guard', subject, `is removed from Git, but ${outcome}.`)];
-    }
+    case 'retain':
+      return retention(subject);
     case 'move': {
       const former = base ? titleOf(base.object) : latest.directives.movedFrom?.name;
-      return [finding('guard', subject, `takes over the resource of ${former}, by ${ANNOTATION.movedFrom}.`)];
+      const how = latest.directives.movedFrom ? `by ${ANNOTATION.movedFrom}` : 'which had it from this name';
+      return [finding('guard', subject, `takes over the resource of ${former ?? 'another object'}, ${how}.`)];
     }
     case 'adopt': {
       const caveat = observed ? '' : ' Whatever differs from the spec is changed too; --live shows what.';
-      const fate = whyRetained(latest) ? '' : ' Removing the object later deletes the resource.';
+      const fate = latest.deletionPolicy === 'retain' ? '' : ' Removing the object later deletes the resource.';
       return [finding('adoption', subject, `takes over the existing ${id}.${caveat}${fate}`)];
     }
     case 'observe': {
@@ -50,6 +48,13 @@ function ownership(subject: Subject): Finding[] {
     default:
       return action === 'create' && !observed ? mayExist(subject) : [];
   }
+}
+
+function retention(subject: Subject): Finding[] {
+  const { decision, latest } = subject;
+  if (decision.action !== 'retain' || !decision.because) return [];
+  const where = whyNotPruned(latest) ? 'in the cluster and in AWS' : 'in AWS';
+  return [finding('guard', subject, `is removed from Git, but stays ${where}: ${decision.because}.`)];
 }
 
 function mayExist(subject: Subject): Finding[] {

@@ -1,206 +1,122 @@
-import { collides } from '../../core/lifecycle/occupancy.ts';
-import { AwsError, LiveReader } from './reader.ts';
 import { managedPrefixList } from '../../core/ec2/prefix-list/kind.ts';
 import { securityGroup } from '../../core/ec2/security-group/kind.ts';
-import { OWNER_TAG, ownerOf } from '../../core/identity.ts';
-import type { Live, TaggedSpec } from '../../core/kind.ts';
+import { OWNER_TAG } from '../../core/identity.ts';
+import { groupOf, type Live, type TaggedSpec } from '../../core/kind.ts';
+import { claimantOf } from '../../core/lifecycle/claimant.ts';
+import type { Found } from '../../core/lifecycle/find.ts';
+import { ownerNamedBy } from '../../core/lifecycle/ownership.ts';
 import { planContext, type Facts } from '../../core/plan/context.ts';
-import { assumeLive } from '../../core/plan/planner.ts';
-import { standInFor } from '../../core/references.ts';
-import { asSet, compact, sameValue } from '../../core/values.ts';
-import { Refusal } from '../../plugin/problems.ts';
+import { assumeLive, withDefaults } from '../../core/plan/planner.ts';
+import { sameValue } from '../../core/values.ts';
 import { loadBalancersIn } from '../explain/load-balancers.ts';
 import { finding, generalFinding } from '../findings.ts';
-import { idKeyOf, Resolver, valueKeyOf, type Knowledge, type Observation } from '../knowledge.ts';
-import { intendedAction, type Pair, type Sides } from '../pairs.ts';
+import { assumptionsOf, ledgerBefore, Resolver, type Knowledge, type Observation } from '../knowledge.ts';
 import type { PreviewOptions } from '../options.ts';
-import type { AwsReading, Finding } from '../report.ts';
-import { Finder, namesOf, readFor, valueIn, type Location } from './finder.ts';
+import type { Pair, Sides } from '../pairs.ts';
+import type { Finding } from '../report.ts';
+import { KindReader, ruleFacts } from './reader.ts';
+import { survey, type Access, type Site } from './survey.ts';
+import { findAll, resourceOf } from './values.ts';
 
 interface Reading {
-  reader: LiveReader;
+  knowledge: Knowledge;
   resolver: Resolver;
   /** A prefix list changes, and with it the cost of groups that do not. */
   listsChange: boolean;
 }
 
-/** Reads from AWS what an offline preview assumes. */
+/** Reads from AWS and the cluster what an offline preview assumes. */
 export async function readLive(
   sides: Sides,
   pairs: readonly Pair[],
   options: PreviewOptions,
-): Promise<{ knowledge: Knowledge; aws: AwsReading }> {
-  const region = options.awsRegion ?? (process.env.AWS_REGION || process.env.AWS_DEFAULT_REGION);
-  if (!region) throw new Refusal('--live needs a region', { fix: 'set AWS_REGION or pass --aws-region' });
-  // The SDK's notice about Node's version is for those who build ackord.
-  process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
-  const weights = Object.entries(options.prefixListWeight ?? {}).map(([id, { cost = 1 }]) => [id, cost] as const);
-  try {
-    const reader = await LiveReader.open(region, {
-      ruleQuota: options.sgRuleQuota,
-      prefixListWeights: Object.fromEntries(weights),
-    });
-    const finder = new Finder(reader, region, options.clusterId);
-    const locations = await finder.locate(pairs);
-    const knowledge = await gather({ sides, pairs, locations }, reader, finder, region);
-    const regions = asSet([region, ...locations.map((location) => location.region)]);
-    return {
-      knowledge,
-      aws: compact({ account: reader.account, regions, clusterId: finder.clusterId, calls: reader.calls }),
-    };
-  } catch (error) {
-    if (!(error instanceof AwsError)) throw error;
-    const fix = error.failure === 'denied' ? 'use credentials that may read EC2 and WAFv2, or drop --live' : undefined;
-    throw new Refusal(`cannot read AWS: ${error.operation}: ${error.code}: ${error.message}`, { fix });
-  }
-}
-
-async function gather(
-  { sides, pairs, locations }: { sides: Sides; pairs: readonly Pair[]; locations: Location[] },
-  reader: LiveReader,
-  finder: Finder,
-  region: string,
+  access: Access,
 ): Promise<Knowledge> {
-  const values = new Map<string, string>();
-  const resolver = new Resolver(pairs, values);
-  await findValues(locations, { values, resolver }, finder);
-  const blind = new Map(
-    locations.flatMap(({ pair }) =>
-      unknownValueIn(pair, locations, { values, resolver }).map((name) => [pair, name] as const),
-    ),
-  );
+  const knowledge: Knowledge = { ...assumptionsOf(pairs, options), mode: 'live' };
+  knowledge.tenancy.own = { ...access.own, roleArn: undefined };
+  const resolver = new Resolver(pairs, knowledge.values);
+  const found = await findAll(await survey(pairs, knowledge, access), { pairs, knowledge, resolver, access });
   const listsChange = pairs.some(
     ({ kind, base, head }) => kind.name === managedPrefixList.name && !sameValue(base?.spec, head?.spec),
   );
-  const seen = locations.filter(({ pair }) => !blind.has(pair));
-  const [sighted, balancerFacts] = await Promise.all([
-    Promise.all(
-      seen.map(async (location) => [location.pair, await sight(location, { reader, resolver, listsChange })] as const),
-    ),
-    loadBalancerFacts(sides, reader, region, listsChange),
+  const reading = { knowledge, resolver, listsChange };
+  const [observed, balancerFacts] = await Promise.all([
+    Promise.all(Array.from(found, async ([site, one]) => [site.pair, await observe(site, one, reading)] as const)),
+    loadBalancerFacts(sides, access, listsChange),
   ]);
-  const allFacts = [balancerFacts, ...sighted.map(([, { facts = {} }]) => facts)];
+  const allFacts = [balancerFacts, ...observed.map(([, { facts = {} }]) => facts)];
   const prefixLists = Object.fromEntries(allFacts.flatMap((facts) => Object.entries(facts.prefixLists ?? {})));
-  const findings = [
-    ...finder.findings,
-    ...Array.from(blind, ([pair, name]) =>
-      finding('assumed', pair, `is assumed to match the base, because the value of ${name} was not found.`),
-    ),
-    ...sighted.flatMap(([pair, { live }]) => foreignOwner(pair, live, finder.clusterId)),
-    ...caveats(sighted, allFacts),
-  ];
-  const facts = { ruleQuota: balancerFacts.ruleQuota, prefixLists };
+  const unsure = await Promise.all(observed.map(([pair, { found }]) => lookUpOwner(pair, found, knowledge, access)));
   return {
-    mode: 'live',
-    clusterId: finder.clusterId,
-    defaultRegion: region,
-    sightings: new Map(sighted),
-    values,
-    facts,
-    findings,
+    ...knowledge,
+    observations: new Map(observed),
+    facts: { ruleQuota: balancerFacts.ruleQuota, prefixLists },
+    findings: [...access.cluster.findings, ...knowledge.findings, ...unsure.flat(), ...caveats(observed, allFacts)],
   };
 }
 
-interface Values {
-  values: Map<string, string>;
-  resolver: Resolver;
-}
-
-async function findValues(locations: Location[], { values, resolver }: Values, finder: Finder): Promise<void> {
-  const found = new Map(locations.map(({ pair, listed }) => [pair, listed]));
-  for (const [pair, live] of found) if (live) values.set(idKeyOf(pair), live.id);
-  const uses = locations.flatMap(({ pair: { base, head }, region }) =>
-    [...(base?.references ?? []), ...(head?.references ?? [])].map(
-      (reference) => [valueKeyOf(reference), { reference, region }] as const,
-    ),
-  );
-  const lookUps = Array.from(new Map(uses), async ([key, { reference, region }]) => {
-    const target = resolver.targetOf(reference);
-    const live = target && found.get(target);
-    const value = target
-      ? live && valueIn(target.kind, live, reference.target)
-      : await finder.valueOf(reference, region);
-    if (value) values.set(key, value);
-  });
-  await Promise.all(lookUps);
-}
-
-/** A stand-in for something that exists would differ from AWS's value, and pass for drift. */
-function unknownValueIn({ base }: Pair, locations: Location[], { values, resolver }: Values): string[] {
-  const unknown = base?.references.find((reference) => {
-    if (values.has(valueKeyOf(reference))) return false;
-    const target = resolver.targetOf(reference);
-    return !locations.some(({ pair }) => pair === target);
-  });
-  return unknown ? [standInFor(unknown).slice(1, -1)] : [];
-}
-
-async function sight(location: Location, { reader, resolver, listsChange }: Reading): Promise<Observation> {
-  const { pair, region } = location;
+async function observe(
+  { pair, aws, location }: Site,
+  found: Found,
+  { knowledge, resolver, listsChange }: Reading,
+): Promise<Observation> {
   const { kind, base, head } = pair;
-  const [before, wanted] = [resolver.resolve(base), resolver.resolve(head)];
+  const reader = new KindReader(kind, aws);
+  const [before, wanted] = [resolver.resolve(pair, 'base'), resolver.resolve(pair, 'head')];
   const differs = JSON.stringify([before, base?.directives]) !== JSON.stringify([wanted, head?.directives]);
-  const { own, rival } = claim(location, wanted);
+    const own = resourceOf(found);
+  const ledger = ledgerBefore(pair, before, knowledge);
   const read = async (spec: TaggedSpec | undefined, depth: 'sweep' | 'full'): Promise<Live | undefined> =>
-    own && reader.complete(kind, region, own, { ...readFor(kind, spec, before), depth });
+    own && reader.complete(own, { ledger, spec: spec && withDefaults(kind, spec, planContext({ ledger })), depth });
   const [baseline, fresh] = await Promise.all([
     base && read(before, 'sweep'),
     differs ? read(wanted, 'full') : undefined,
   ]);
   const live = differs ? fresh : baseline;
-
   const needsFacts = differs || (listsChange && kind.name === securityGroup.name);
-  const facts = wanted && needsFacts ? await factsFor(location, wanted, live, reader) : {};
-  const dependents =
-    live && intendedAction(pair) === 'delete' ? await reader.dependents(kind, region, live) : undefined;
-  return { live, baseline, dependents, rival, facts };
+  const facts = wanted && needsFacts ? await factsFor(reader, wanted, live) : {};
+  const dependents = live && !head ? await reader.dependents(live) : undefined;
+  return { found: withWhole(found, live), location, live, baseline, dependents, facts };
 }
 
-/** What has the name or range of an object without a resource is in its way, unless the object may take it. */
-function claim(
-  { pair: { kind, latest }, listed, neighbours }: Location,
-  wanted: TaggedSpec | undefined,
-): { own?: Live; rival?: Live } {
-  if (listed || !wanted) return { own: listed };
-  const rival = neighbours.all.find((other) => collides(kind, wanted, other));
-  return latest.directives.adoptionPolicy || latest.directives.readOnly ? { own: rival } : { rival };
+/** Puts the full read in the place of the listed one. */
+function withWhole(found: Found, live: Live | undefined): Found {
+  if (!('live' in found) || found.type === 'rival') return found;
+  return live ? { ...found, live } : { type: 'absent', lostId: found.live.id };
 }
 
 /** As in the controller, facts are asked for before a create, and again for the calls that follow it. */
-async function factsFor(
-  { pair, region }: Location,
-  wanted: TaggedSpec,
-  live: Live | undefined,
-  reader: LiveReader,
-): Promise<Facts> {
-  const ask = (state: Live | undefined): Promise<Facts> => reader.facts(pair.kind, region, wanted, state);
-  if (live) return ask(live);
-  const [forCreate, forRest] = await Promise.all([ask(undefined), ask(assumeLive(wanted, '', planContext()))]);
+async function factsFor(reader: KindReader, wanted: TaggedSpec, live: Live | undefined): Promise<Facts> {
+  if (live) return reader.facts(wanted, live);
+  const [forCreate, forRest] = await Promise.all([
+    reader.facts(wanted, undefined),
+    reader.facts(wanted, assumeLive(wanted, '', planContext())),
+  ]);
   return { ...forCreate, ...forRest };
 }
 
-async function loadBalancerFacts(
-  sides: Sides,
-  reader: LiveReader,
-  region: string,
-  listsChange: boolean,
-): Promise<Facts> {
+async function loadBalancerFacts(sides: Sides, { own, gateways }: Access, listsChange: boolean): Promise<Facts> {
   const [before, after] = [loadBalancersIn(sides.base), loadBalancersIn(sides.head)];
   if (after.length === 0 || (sameValue(before, after) && !listsChange)) return {};
   const ids = [...before, ...after].flatMap(({ members }) => members.flatMap(({ prefixLists }) => prefixLists));
-  return reader.ruleFacts(region, ids);
+  return ruleFacts(gateways(own), ids);
 }
 
-function foreignOwner(pair: Pair, live: Live | undefined, clusterId: string | undefined): Finding[] {
-  const owner = live?.tags[OWNER_TAG];
-  if (!owner || intendedAction(pair) === 'observe' || pair.base) return [];
-  if (clusterId && namesOf(pair).some((name) => ownerOf(clusterId, name) === owner)) return [];
-  const refusal = `cannot adopt ${live.id} while its owner, ${owner}, exists or another cluster holds it.`;
-  return [finding('wave-stalls', pair, refusal, 'warning')];
+/** Whether a resource may be taken depends on whether the object that its tag names still exists. */
+async function lookUpOwner(pair: Pair, found: Found, knowledge: Knowledge, { cluster }: Access): Promise<Finding[]> {
+  const { kind, base } = pair;
+  const owner = !base && 'live' in found && found.type !== 'own' ? ownerNamedBy(found.live) : undefined;
+  if (!owner || !('live' in found)) return [];
+  const objects = await cluster.objects({ group: groupOf(kind), plural: kind.plural }, owner.namespace);
+  const object = objects?.get(owner.name);
+  if (object) knowledge.others.push(claimantOf(kind, object));
+  if (objects || found.type !== 'adoptable' || pair.latest.directives.readOnly || !pair.latest.spec) return [];
+  const doubt = `cannot adopt ${found.live.id} if its owner, ${found.live.tags[OWNER_TAG]}, still exists. A kubeconfig would tell.`;
+  return [finding('wave-stalls', pair, doubt, 'warning')];
 }
 
-function caveats(sighted: (readonly [Pair, Observation])[], facts: Facts[]): Finding[] {
-  const expected = sighted.filter(([{ base }]) => base);
+function caveats(observed: (readonly [Pair, Observation])[], facts: Facts[]): Finding[] {
+  const expected = observed.filter(([{ base }]) => base);
   const findings: Finding[] = [];
   if (expected.length > 1 && expected.every(([, { live }]) => !live)) {
     const advice =

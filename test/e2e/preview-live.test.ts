@@ -236,7 +236,7 @@ test('quotas, list costs, strangers and other applications are looked up', async
     'needs 110 ingress IPv4 rules, and the quota is 100: 2 rules × 55',
   );
   expect(messageOf(report, 'subnets-overlap')).toContain(stranger.Subnet.SubnetId);
-  expect(callsOf(report)).toEqual(['create a CreateSubnet']);
+  expect(callsOf(report)).toEqual(['create a']);
 
   proxy.fault({ on: 'DescribeSubnets', error: 'denied' });
   expect(messageOf(await previewLive(sandbox, [], [subnet('a')]), 'preview-failed')).toContain(
