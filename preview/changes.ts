@@ -14,7 +14,13 @@ const MOST_COMPARISONS = 2500;
 export function listChanges(planned: readonly Planned[]): Partial<Effects> {
   const drifting = planned.filter(({ drift }) => !isEmpty(drift));
   return {
-    changes: inSyncOrder(planned.filter(isChange), new Resolver(planned.map(({ subject }) => subject), new Map())).map(changeOf),
+    changes: inSyncOrder(
+      planned.filter(isChange),
+      new Resolver(
+        planned.map(({ subject }) => subject),
+        new Map(),
+      ),
+    ).map(changeOf),
     drift: drifting.map(({ subject, drift }) => ({ ...subject.named, ...callsOf(drift) })),
     findings: drifting.map(({ subject, drift }) => {
       const repairs = [...drift.steps, ...drift.held].map(({ description }) => description);
@@ -44,7 +50,10 @@ function inSyncOrder(changes: Planned[], resolver: Resolver): Planned[] {
       // Groups may refer to each other.
       depths.set(pair, 0);
       const targets = pair.latest.references.flatMap((reference) => resolver.targetOf(reference) ?? []);
-      depths.set(pair, targets.reduce((deepest, target) => Math.max(deepest, depthOf(target) + 1), 0));
+      depths.set(
+        pair,
+        targets.reduce((deepest, target) => Math.max(deepest, depthOf(target) + 1), 0),
+      );
     }
     return depths.get(pair) ?? 0;
   };

@@ -70,7 +70,12 @@ export function assumptionsOf(pairs: readonly Pair[], options: PreviewOptions): 
 }
 
 /** What the controller remembers of earlier specs: as the cluster has it, or else as the base left it. */
-export function ledgerBefore({ kind, base }: Pair, before: TaggedSpec | undefined, { states, policy }: Knowledge, live?: Live): Ledger {
+export function ledgerBefore(
+  { kind, base }: Pair,
+  before: TaggedSpec | undefined,
+  { states, policy }: Knowledge,
+  live?: Live,
+): Ledger {
   if (!base || !before || onlyObserves(base)) return {};
   return states.get(base.key)?.persisted.ledger ?? ledgerOf(kind, before, policy, live);
 }

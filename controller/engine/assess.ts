@@ -16,6 +16,8 @@ import { invalidBlock, place, prepare } from './prepare.ts';
 /** The decision if it can be made without reading AWS, and otherwise the pass, ready to read. It writes nothing. */
 export async function assessUnread(pass: Pass): Promise<Decision | PlacedPass> {
   const { runtime, kind, object } = pass;
+  const rival = pass.readOnly ? undefined : runtime.rivalController?.(kind, object);
+  if (rival) return blockedBy(rival);
   const decision = decideUnread(claimantFor(pass), clusterOf(runtime, kind));
   if (decision) return decision;
   if (!isDeleting(object)) {

@@ -1,6 +1,7 @@
 import { keyOf } from '../../core/identity.ts';
 import type { Kind } from '../../core/kind.ts';
 import { claimantOf, type Claimant, type Cluster } from '../../core/lifecycle/claimant.ts';
+import { formerNames } from '../../core/lifecycle/moves.ts';
 import type { KubeObject } from '../../kube/api.ts';
 import { idOf, isDeleting, nameOf } from './objects.ts';
 import type { Pass, Runtime } from './pass.ts';
@@ -31,6 +32,11 @@ export function clusterOf(runtime: Runtime, kind: Kind, unwatched?: KubeObject):
       return object && claimantIn(runtime, kind, object);
     },
     withId: (id) => claimants(catalog.withId(id)),
-    movedFrom: (name) => claimants(catalog.movedFrom(name)),
+    movedFrom(name) {
+      // An address that awaits its release can still go back to a former name.
+      const gone = claimants(runtime.releases?.entries().map(([, { object }]) => object) ?? []);
+      const cameFrom = (other: Claimant): boolean => formerNames(other).some((former) => keyOf(former) === keyOf(name));
+      return [...claimants(catalog.movedFrom(name)), ...gone.filter((other) => cameFrom(other) && !catalog.get(other.name))];
+    },
   };
 }

@@ -18,7 +18,10 @@ import { statusFor, statusWithId } from './status.ts';
 type ToCreate = Extract<Decision, { action: 'create' }>;
 
 const LONG_WAIT_MS = 5000;
-const AWAITING_TURN: Block = { reason: 'Provisioning', message: "The create is waiting for its turn under AWS's rate limit." };
+const AWAITING_TURN: Block = {
+  reason: 'Provisioning',
+  message: "The create is waiting for its turn under AWS's rate limit.",
+};
 
 export const UNKNOWN_OUTCOME: Block = {
   reason: 'AwaitingCreateOutcome',
@@ -51,13 +54,16 @@ export async function create(pass: PlacedPass, decision: ToCreate): Promise<Deci
     if (!sameValue(intentOf(pass), known)) throw new Superseded('another controller has begun a create');
     await recordIntent(pass, { ...intent, sentAt: pass.runtime.clock.now() });
   };
-  if (aws.expectedWaitMs(creation.step) > LONG_WAIT_MS && pass.object.status?.observedGeneration !== pass.object.metadata.generation)
-    await writeStatus(pass, statusFor(pass, AWAITING_TURN));
+    if (isLongSilent(pass, creation.step)) await writeStatus(pass, statusFor(pass, AWAITING_TURN));
   const reply = await send(pass, creation.step, { key: intent.request, beforeSend });
   if ('output' in reply) return storeCreated(pass, creation.identify(reply.output), decision);
 
   if (reply.sent) await recordRefusal(pass, intent, reply.error, wasUnknown);
   return explainRefusal(pass, reply.error, creation.step);
+}
+
+function isLongSilent({ aws, object }: PlacedPass, step: Step): boolean {
+  return aws.expectedWaitMs(step) > LONG_WAIT_MS && object.status?.observedGeneration !== object.metadata.generation;
 }
 
 async function recordRefusal(pass: PlacedPass, intent: Intent, error: AwsError, wasUnknown: boolean): Promise<void> {

@@ -7,6 +7,7 @@ import type { Adapter } from '../../aws/adapter.ts';
 import type { Gateways } from '../../aws/gateways.ts';
 import type { Clock } from '../../aws/clock.ts';
 import type { KubeApi, KubeObject } from '../../kube/api.ts';
+import type { ReleaseSchedule } from './delayed-releases.ts';
 import type { Settings } from './settings.ts';
 
 /** How a namespace's objects have reached their resources so far. */
@@ -43,5 +44,9 @@ export interface Environment {
   signal: AbortSignal;
   /** Asked just before each AWS write. A leader whose lease may have lapsed must answer false. */
   mayWrite?(): boolean;
+  /** Set while another controller acts on the object's kind. */
+  rivalController?(kind: Kind, object: KubeObject): Block | undefined;
+  /** Without it, an object waits out the release delay itself. */
+  releases?: ReleaseSchedule;
   observer?: Observer;
 }

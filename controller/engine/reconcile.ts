@@ -64,7 +64,7 @@ function blockOf(decision: Decision): Block {
 
 /** Stores the id of a resource that was found, before any call is made on it. */
 async function take(pass: PlacedPass, { action, live, persisted }: Keeping): Promise<Live | Block> {
-  const { beingTaken, events } = pass.runtime;
+  const { beingTaken, events, releases } = pass.runtime;
   const isNew = live.id !== idOf(pass.kind, pass.object);
   // Two objects that reach for one resource at once would each find it free, so the second waits to see the first's claim.
   const claims = isNew && !pass.readOnly;
@@ -75,7 +75,12 @@ async function take(pass: PlacedPass, { action, live, persisted }: Keeping): Pro
   if (!isNew) return live;
   pass.persisted.missingSince = undefined;
   if (claims) beingTaken.add(live.id);
-  await writeStatus(pass, statusWithId(pass, live.id, live.arn)).finally(() => claims && beingTaken.delete(live.id));
+  try {
+    if (claims) await releases?.cancel(live.id);
+    await writeStatus(pass, statusWithId(pass, live.id, live.arn));
+  } finally {
+    if (claims) beingTaken.delete(live.id);
+  }
   const [reason, verb] =
     persisted.adopted && action !== 'move'
       ? ['Adopted', pass.readOnly ? 'Reading' : 'Adopted']

@@ -27,5 +27,7 @@ async function leaveAlone(pass: Pass, decision: Decision): Promise<Outcome> {
   if (decision.action === 'blocked') return blocked(decision.block);
   const because = decision.action === 'retain' ? decision.because : undefined;
   const mayYetAppear = !because && isOutcomeUnknown(pass) && pass.transient.deletion !== 'accepted';
-  return mayYetAppear ? blocked(UNKNOWN_OUTCOME) : release(pass, because);
+  if (mayYetAppear) return blocked(UNKNOWN_OUTCOME);
+  if (because) await pass.runtime.releases?.cancel(undefined, pass.name);
+  return release(pass, because);
 }

@@ -1,10 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { hostname } from 'node:os';
+import { groupOf } from '../../core/kind.ts';
 import { sameValue } from '../../core/values.ts';
 import manifest from '../../package.json' with { type: 'json' };
 import { AwsError } from '../../aws/errors.ts';
 import { backoff } from '../../aws/clock.ts';
+import { ReleaseSchedule, releaseWhenDue } from '../engine/delayed-releases.ts';
 import { Engine } from '../engine/engine.ts';
 import type { Settings } from '../engine/settings.ts';
 import { Exporter } from '../field-export/exporter.ts';
@@ -14,6 +16,7 @@ import { CONFIG_MAPS, isPermitted, storeOfOne, type ConfigMap } from '../kube/na
 import { chosenAdapters, gatewaysOf, ownScope, settingsOf, type Setup } from '../setup.ts';
 import { openSources } from '../tenancy/sources.ts';
 import { clusterTenancy } from '../tenancy/tenancy.ts';
+import { AckWatch } from './ack-watch.ts';
 import { crdProblem } from './crd-check.ts';
 import { Election } from './election.ts';
 import { FLEET_CONFIG_MAP, fleetGuards } from './fleet.ts';
@@ -58,7 +61,7 @@ export class Service {
   }
 
   async #start(): Promise<void> {
-    const { flags, log, signal } = this.#setup;
+    const { flags, kube, log, signal } = this.#setup;
     const adapters = chosenAdapters(flags);
     await this.#listen();
     const settings = await this.#patiently(() => settingsOf(this.#setup));
@@ -73,6 +76,9 @@ export class Service {
     this.#isReady = true;
     await this.#lead();
 
+    const releases = new ReleaseSchedule(kube, kube.ownNamespace);
+    const ack = new AckWatch(this.#setup, (service) => this.#engine?.wake(({ apiVersion }) => apiVersion.startsWith(groupOf({ service }))));
+    await Promise.all([this.#patiently(() => releases.load()), ack.start()]);
     const engine = new Engine({
       ...this.#setup,
       settings,
@@ -80,14 +86,20 @@ export class Service {
       tenancy: clusterTenancy(own, sources, flags),
       gateways: gatewaysOf(this.#setup, { onCall: (call, error) => this.#metrics.onCall(call, error) }),
       mayWrite: () => this.#election?.isLeading ?? true,
+      rivalController: (kind, object) => ack.blockFor(kind, object),
+      releases,
       observer: {
         onConverged: (kind, ms) => this.#metrics.onConverged(kind, ms),
         onDriftRepaired: (kind) => this.#metrics.onDriftRepaired(kind),
-        onObjectChange: (_kind, current, previous) => this.#onObjectChange(current, previous),
+        onObjectChange: (kind, current, previous) => {
+ ack.onObjectChange(kind, current, previous);
+ this.#onObjectChange(current, previous);
+},
       },
     });
     this.#engine = engine;
     await engine.start();
+    void releaseWhenDue(engine.runtime, releases);
     this.#metrics.follow(engine);
     if (flags.enableFieldExportReconciler) await this.#startExporter(engine);
     if (flags.enableIngressHealth) await new IngressWatcher(engine.runtime, engine.runtime.gateways(own)).start();

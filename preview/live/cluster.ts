@@ -15,7 +15,8 @@ type Objects = Map<string, KubeObject>;
 /** With no configuration the client library would try localhost. It is slow to load, and most runs do without. */
 export async function connect(context?: string): Promise<KubeApi | undefined> {
   const { KUBECONFIG, KUBERNETES_SERVICE_HOST } = process.env;
-  if (!context && !KUBECONFIG && !KUBERNETES_SERVICE_HOST && !existsSync(join(homedir(), '.kube', 'config'))) return undefined;
+  if (!context && !KUBECONFIG && !KUBERNETES_SERVICE_HOST && !existsSync(join(homedir(), '.kube', 'config')))
+    return undefined;
   const { HttpKubeApi } = await import('../../kube/http-api.ts');
   return new HttpKubeApi(context);
 }

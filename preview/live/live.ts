@@ -68,7 +68,10 @@ export async function previewLive(
     return { ...compare(sides, pairs, knowledge), aws };
   } catch (error) {
     if (!(error instanceof AwsError)) throw error;
-    const fix = error.failure === 'denied' ? (error.remedy ?? 'use credentials that may read EC2 and WAFv2, or drop --live') : undefined;
+    const fix =
+      error.failure === 'denied'
+        ? (error.remedy ?? 'use credentials that may read EC2 and WAFv2, or drop --live')
+        : undefined;
     throw new Refusal(`cannot read AWS: ${error.operation}: ${error.code}: ${error.message}`, { fix });
   }
 }

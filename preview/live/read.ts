@@ -64,7 +64,7 @@ async function observe(
   const reader = new KindReader(kind, aws);
   const [before, wanted] = [resolver.resolve(pair, 'base'), resolver.resolve(pair, 'head')];
   const differs = JSON.stringify([before, base?.directives]) !== JSON.stringify([wanted, head?.directives]);
-    const own = resourceOf(found);
+  const own = resourceOf(found);
   const ledger = ledgerBefore(pair, before, knowledge);
   const read = async (spec: TaggedSpec | undefined, depth: 'sweep' | 'full'): Promise<Live | undefined> =>
     own && reader.complete(own, { ledger, spec: spec && withDefaults(kind, spec, planContext({ ledger })), depth });
