@@ -47,9 +47,11 @@ function inSyncOrder(changes: Planned[], resolver: Resolver): Planned[] {
   const depths = new Map<Pair, number>();
   const depthOf = (pair: Pair): number => {
     if (!depths.has(pair)) {
-      // Groups may refer to each other.
+      // References from several sources may form a cycle.
       depths.set(pair, 0);
-      const targets = pair.latest.references.flatMap((reference) => resolver.targetOf(reference) ?? []);
+      const targets = pair.latest.references
+        .filter(({ needs }) => needs === 'synced')
+        .flatMap((reference) => resolver.targetOf(reference) ?? []);
       depths.set(
         pair,
         targets.reduce((deepest, target) => Math.max(deepest, depthOf(target) + 1), 0),

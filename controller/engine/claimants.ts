@@ -36,7 +36,10 @@ export function clusterOf(runtime: Runtime, kind: Kind, unwatched?: KubeObject):
       // An address that awaits its release can still go back to a former name.
       const gone = claimants(runtime.releases?.entries().map(([, { object }]) => object) ?? []);
       const cameFrom = (other: Claimant): boolean => formerNames(other).some((former) => keyOf(former) === keyOf(name));
-      return [...claimants(catalog.movedFrom(name)), ...gone.filter((other) => cameFrom(other) && !catalog.get(other.name))];
+      return [
+        ...claimants(catalog.movedFrom(name)),
+        ...gone.filter((other) => cameFrom(other) && !catalog.get(other.name)),
+      ];
     },
   };
 }

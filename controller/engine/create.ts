@@ -54,7 +54,7 @@ export async function create(pass: PlacedPass, decision: ToCreate): Promise<Deci
     if (!sameValue(intentOf(pass), known)) throw new Superseded('another controller has begun a create');
     await recordIntent(pass, { ...intent, sentAt: pass.runtime.clock.now() });
   };
-    if (isLongSilent(pass, creation.step)) await writeStatus(pass, statusFor(pass, AWAITING_TURN));
+  if (isLongSilent(pass, creation.step)) await writeStatus(pass, statusFor(pass, AWAITING_TURN));
   const reply = await send(pass, creation.step, { key: intent.request, beforeSend });
   if ('output' in reply) return storeCreated(pass, creation.identify(reply.output), decision);
 

@@ -110,7 +110,12 @@ export async function delayRelease(pass: PlacedPass, { id, tags }: Live): Promis
   const remains = {
     apiVersion: object.apiVersion,
     kind: object.kind,
-    metadata: { name, namespace, deletionTimestamp, annotations: { [ANNOTATION.movedFrom]: annotations?.[ANNOTATION.movedFrom] ?? '' } },
+    metadata: {
+      name,
+      namespace,
+      deletionTimestamp,
+      annotations: { [ANNOTATION.movedFrom]: annotations?.[ANNOTATION.movedFrom] ?? '' },
+    },
     status: { [kind.idField]: id, ackord: { move: pass.persisted.move, ledger: pass.persisted.ledger } },
   };
   try {
@@ -141,7 +146,8 @@ export async function releaseWhenDue(runtime: Runtime, releases: ReleaseSchedule
         if (error instanceof Superseded || signal.aborted) return;
         const message = `${id}, left by ${displayName(nameOf(release.object))}, could not be released, and will be tried again: ${String(error)}`;
         log.warn({ id, error: String(error) }, 'release failed');
-        if (failures.get(id) !== message) events.record(releases.configMap, { type: 'Warning', reason: 'ReleaseFailed', message });
+        if (failures.get(id) !== message)
+          events.record(releases.configMap, { type: 'Warning', reason: 'ReleaseFailed', message });
         failures.set(id, message);
       });
     }
@@ -162,7 +168,8 @@ async function settle(runtime: Runtime, releases: ReleaseSchedule, id: string, r
   // An object that is back may be paused or waiting, or outside this controller's selector.
   const names = [name, ...formerNames(claimantOf(adapter.kind, release.object))];
   const returned = await Promise.all(names.map((one) => kube.get(resourceOf(adapter.kind), one)));
-  const mayWantIt = (object: KubeObject | undefined): boolean => object !== undefined && (idOf(adapter.kind, object) ?? id) === id;
+  const mayWantIt = (object: KubeObject | undefined): boolean =>
+    object !== undefined && (idOf(adapter.kind, object) ?? id) === id;
   if ([...returned, ...catalog.movedFrom(name)].some(mayWantIt)) return;
   for (const step of adapter.kind.remove(live, { beingDeleted: new Set() })) {
     await aws.write(step, async () => {

@@ -60,7 +60,10 @@ export class AckWatch {
     // Without leader election, which is its default, an idle ACK gives no sign until it has made the resource.
     const age = clock.now() - Date.parse(object.metadata.creationTimestamp ?? '');
     if (!wasSeen || idOf(kind, object) || !(age < FIRST_WRITE * flags.retryBase)) return undefined;
-    return { reason: 'AwaitingConsistency', message: "Waiting to see whether ACK's controller still acts on new objects." };
+    return {
+      reason: 'AwaitingConsistency',
+      message: "Waiting to see whether ACK's controller still acts on new objects.",
+    };
   }
 
   onObjectChange({ service }: Kind, current: KubeObject | undefined, previous: KubeObject | undefined): void {
@@ -98,7 +101,10 @@ export class AckWatch {
     const evidence = signs.lease ? `it holds the Lease ${signs.lease}` : isWriting ? writing : undefined;
     if (evidence === signs.evidence) return;
     signs.evidence = evidence;
-    log[evidence ? 'warn' : 'info']({ service, evidence }, evidence ? "ACK's controller is running" : "ACK's controller has stopped");
+    log[evidence ? 'warn' : 'info'](
+      { service, evidence },
+      evidence ? "ACK's controller is running" : "ACK's controller has stopped",
+    );
     this.#onChange(service);
   }
 }

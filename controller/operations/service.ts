@@ -77,7 +77,9 @@ export class Service {
     await this.#lead();
 
     const releases = new ReleaseSchedule(kube, kube.ownNamespace);
-    const ack = new AckWatch(this.#setup, (service) => this.#engine?.wake(({ apiVersion }) => apiVersion.startsWith(groupOf({ service }))));
+    const ack = new AckWatch(this.#setup, (service) =>
+      this.#engine?.wake(({ apiVersion }) => apiVersion.startsWith(groupOf({ service }))),
+    );
     await Promise.all([this.#patiently(() => releases.load()), ack.start()]);
     const engine = new Engine({
       ...this.#setup,
@@ -92,9 +94,9 @@ export class Service {
         onConverged: (kind, ms) => this.#metrics.onConverged(kind, ms),
         onDriftRepaired: (kind) => this.#metrics.onDriftRepaired(kind),
         onObjectChange: (kind, current, previous) => {
- ack.onObjectChange(kind, current, previous);
- this.#onObjectChange(current, previous);
-},
+          ack.onObjectChange(kind, current, previous);
+          this.#onObjectChange(current, previous);
+        },
       },
     });
     this.#engine = engine;
