@@ -9,11 +9,21 @@ import { until } from '../sandbox/wait.ts';
 const NO_SWEEP = { 'sweep-interval': '1h' };
 const other = (name: string) => ec2Object('VPC', name, { cidrBlocks: ['10.1.0.0/16'] });
 
-test("a watch still delivers after a quiet period longer than the client library's 30 s timeout", async ({
+test('a quiet watch still delivers, a silent one is replaced, and a hung Lease call ends no lead', async ({
   sandbox,
 }) => {
-  await sandbox.startController(NO_SWEEP);
+  const { kubeTap } = sandbox;
+  const silent = kubeTap.inject({
+    when: ({ watch, path }) => watch && path.includes('/managedprefixlists?'),
+    effect: 'hang',
+  });
+  const controller = await sandbox.startController({ ...NO_SWEEP, 'enable-leader-election': true });
+  const renewal = kubeTap.inject({
+    when: ({ method, path }) => method === 'PUT' && path.includes('/leases'),
+    effect: 'hang',
+  });
   await sandbox.kube.converge(vpc());
+  // Longer than a watch lasts, and than a Lease.
   await sleep(33_000);
   await sandbox.kube.converge(vpc({ enableDNSHostnames: true }), prefixList('offices'));
   expect(operations(sandbox.proxy.writes()).sort()).toEqual([
@@ -21,6 +31,7 @@ test("a watch still delivers after a quiet period longer than the client library
     'CreateVpc',
     'ModifyVpcAttribute',
   ]);
+  expect([silent.hits(), renewal.hits(), controller.isRunning()]).toEqual([1, 1, true]);
 });
 
 test('changes missed before a 410 or during an API server restart are caught up', async ({ openSandbox }) => {
