@@ -26,6 +26,7 @@ test("the component adds a sidecar with Argo CD's tools and credentials, and key
     [`resource.customizations.health.${groupOf(kind)}_${kind.name}`, read('argocd/health.lua')],
     [`resource.customizations.actions.${groupOf(kind)}_${kind.name}`, expect.stringContaining('discovery.lua')],
   ]);
+  ours.push(['resource.customizations.health.services.k8s.aws_FieldExport', read('argocd/health.lua')]);
   expect(objects).toHaveLength(2);
   expect(ofKind(objects, 'ConfigMap')[0]!.data).toEqual({ ...stockMap.data, ...Object.fromEntries(ours) });
   const { initContainers, containers, volumes } = ofKind(objects, 'Deployment')[0]!.spec.template.spec;
