@@ -53,6 +53,28 @@ async function buildAllCommands(): Promise<Metafile> {
   return metafile;
 }
 
+/** The analysis and its regex engine would slow every render, so only one that has tests loads them. */
+const testsApart: Plugin = {
+  name: 'tests-apart',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\.\/run\.ts$/ }, ({ importer }) =>
+      importer.endsWith('in-render.ts') ? { path: './render-tests.js', external: true } : undefined,
+    );
+  },
+};
+
+async function buildRenderTests(): Promise<Metafile> {
+  const { metafile } = await build({
+    ...common,
+    entryPoints: ['plugin/tests/run.ts'],
+    outfile: 'dist/render-tests.js',
+    format: 'cjs',
+    minifyWhitespace: true,
+    lineLimit: 200,
+  });
+  return metafile;
+}
+
 /** `ackord render` once more, as the function and bytecode that the launcher runs. */
 async function buildRender(): Promise<Metafile> {
   const contents = `
@@ -63,6 +85,9 @@ async function buildRender(): Promise<Metafile> {
     ...common,
     stdin: { contents, resolveDir: '.' },
     outfile: 'dist/render.js',
+    plugins: [testsApart],
+    // A script cannot import, but the launcher hands it `require`.
+    supported: { 'dynamic-import': false },
     format: 'cjs',
     minifyWhitespace: true,
     lineLimit: 200,
@@ -78,7 +103,7 @@ async function buildRender(): Promise<Metafile> {
 }
 
 await rm('dist', { recursive: true, force: true });
-const bundles = await Promise.all([buildAllCommands(), buildRender()]);
+const bundles = await Promise.all([buildAllCommands(), buildRender(), buildRenderTests()]);
 await writeFile('dist/THIRD-PARTY-NOTICES.txt', noticesFor(bundles));
 await copyFile('scripts/launcher.cjs', 'dist/cli.js');
 await chmod('dist/cli.js', 0o755);
