@@ -56,4 +56,6 @@ spec:
         managedRuleGroupStatement:
           vendorName: AWS
           name: AWSManagedRulesCommonRuleSet
+          ruleActionOverrides:
+            - { name: NoUserAgent_HEADER, actionToUse: { count: {} } }
       visibilityConfig: { metricName: common, cloudWatchMetricsEnabled: true, sampledRequestsEnabled: true }

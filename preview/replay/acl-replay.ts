@@ -12,7 +12,7 @@ import {
 } from '../../core/wafv2/evaluate/judge.ts';
 import { Matcher, type Test } from '../../core/wafv2/evaluate/matcher.ts';
 import type { WebRequest } from '../../core/wafv2/evaluate/request.ts';
-import { sameFirewall, signatureOf } from '../../core/wafv2/evaluate/steps.ts';
+import { sameFirewall, signatureOf, type Step } from '../../core/wafv2/evaluate/steps.ts';
 import type { RulesSpec } from '../../core/wafv2/rules.ts';
 import type { Topic } from '../findings.ts';
 import { LoggedAcl, LoggedTrial } from './log-answers.ts';
@@ -38,6 +38,8 @@ export class AclReplay {
   readonly topic: Topic;
   readonly name: string;
   readonly isChanged: boolean;
+  /** The groups that change and that no record lists so far. WAF lists every group that runs, match or not. */
+  unlisted: Step[];
   readonly #base: Test<Verdict>;
   readonly #head: Test<Verdict>;
   readonly #logged: LoggedAcl;
@@ -53,6 +55,8 @@ export class AclReplay {
     this.topic = topic;
     this.name = base.spec.name;
     this.isChanged = !sameFirewall(before, after);
+    const kept = new Set(after.steps.map(signatureOf));
+    this.unlisted = before.steps.filter((step) => step.type === 'group' && !kept.has(signatureOf(step)));
     this.#base = judgeOf(before, matcher);
     this.#head = judgeOf(after, matcher);
     this.#logged = new LoggedAcl(before, matcher);
@@ -61,16 +65,22 @@ export class AclReplay {
 
   add(record: LogRecord): void {
     const trial = new LoggedTrial(record, this.#withoutHashes(record.request), this.#logged);
-    const [was, now] = [this.#base(trial), this.#head(trial)];
+    const was = this.#base(trial);
+    const now = this.#head(trial);
     this.#counts.records++;
+    if (this.unlisted.length > 0) {
+      this.unlisted = this.unlisted.filter(({ group }) => !record.groups.some(({ name }) => name === group));
+    }
     const action = actionOf(was);
     if (action && record.action) {
       this.#decided++;
       this.#agreed += Number(action === record.action);
     }
 
-    const [passed, passes] = [getsThrough(was), getsThrough(now)];
-    const [wasEnding, nowEnding] = [was.at(-1) as Ending, now.at(-1) as Ending];
+    const passed = getsThrough(was);
+    const passes = getsThrough(now);
+    const wasEnding = was.at(-1) as Ending;
+    const nowEnding = now.at(-1) as Ending;
     if (passed === undefined || passes === undefined) this.#addDoubtful(record, was, now);
     else if (passed === passes) this.#counts.unchanged++;
     else if (passed) this.#count('newlyBlocked', nowEnding, record);

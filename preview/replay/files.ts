@@ -30,7 +30,7 @@ async function filesIn(path: string): Promise<string[]> {
 
 /** A name does not tell: Firehose gives its gzipped files no extension, and a browser unpacks S3's but keeps theirs. */
 async function bytesIn(file: string): Promise<AsyncIterable<Buffer>> {
-  const pieces: AsyncIterableIterator<Buffer> = createReadStream(file, { highWaterMark: PIECE })[
+  const pieces: AsyncIterableIterator<Buffer> = createReadStream(file, { highWaterMark: 4 * PIECE })[
     Symbol.asyncIterator
   ]();
   const { value: first = Buffer.alloc(0) } = (await pieces.next()) as { value?: Buffer };
@@ -76,7 +76,7 @@ async function scan(file: string, scanner: Scanner, onPiece: () => void): Promis
   try {
     for await (const piece of await bytesIn(file)) {
       if (piece.includes(0)) throw notText(file);
-      scanner.write(decoder.write(piece));
+      for (let at = 0; at < piece.length; at += PIECE) scanner.write(decoder.write(piece.subarray(at, at + PIECE)));
       onPiece();
     }
   } catch (error) {

@@ -104,7 +104,7 @@ export class LoggedTrial implements Trial {
   }
 
   #entryOf({ group }: Step): LoggedGroup | undefined {
-    return this.#record.groups.find(({ name }) => name === group);
+    return group === undefined ? undefined : this.#record.groups.find(({ name }) => name === group);
   }
 
   /** Whether the record says that the web ACL's rule matched, be it a group. */

@@ -3,7 +3,7 @@ import { asSet, compact, groupedBy, listed, show } from '../../core/values.ts';
 import { webAcl } from '../../core/wafv2/web-acl/kind.ts';
 import { problemOf } from '../../plugin/problems.ts';
 import { inventoryOf } from '../../plugin/tests/inventory.ts';
-import { finding, generalFinding, problemFinding, type Topic } from '../findings.ts';
+import { finding, generalFinding, problemFinding } from '../findings.ts';
 import type { Sides } from '../pairs.ts';
 import type { Finding } from '../report.ts';
 import { AclReplay } from './acl-replay.ts';
@@ -40,9 +40,7 @@ export async function replayLogs(
 
   try {
     const unreadable = await readLogs(paths, take, (done, files) => progress.show(done, files));
-    const results = acls
-      .map((acl) => ({ topic: acl.topic, replay: acl.result() }))
-      .filter(({ replay }) => replay.records > 0);
+    const results = acls.map((acl) => ({ acl, replay: acl.result() })).filter(({ replay }) => replay.records > 0);
     const findings = [...skipped(unreadable, others), ...results.flatMap(findingsOf)];
     if (results.length === 0) {
       const names = listed([...byName.keys()]) || 'there is none';
@@ -89,7 +87,7 @@ function skipped({ count: broken, places }: Unreadable, others: Tally): Finding[
   return findings;
 }
 
-function findingsOf({ topic, replay }: { topic: Topic; replay: Replay }): Finding[] {
+function findingsOf({ acl: { topic, unlisted }, replay }: { acl: AclReplay; replay: Replay }): Finding[] {
   const { records, newlyBlocked, unknown, agreement } = replay;
   const share = (effect: Effect): string => {
     const rules = replay.rules
@@ -109,6 +107,12 @@ function findingsOf({ topic, replay }: { topic: Topic; replay: Replay }): Findin
         topic,
         `in the base agrees with only ${percent(agreement)} of the logged verdicts. ${doubt}`,
       ),
+    );
+  }
+  for (const { name } of unlisted) {
+    const doubt = 'The log may be older than the rule, and then says nothing of what it matches.';
+    findings.push(
+      finding('waf-logs-disagree', topic, `has the rule ${show(name)}, whose group no record lists. ${doubt}`),
     );
   }
   return findings;

@@ -11,13 +11,17 @@ import type { Truth, Unknown } from './truth.ts';
 export type Address = bigint | null | Unknown;
 
 const MOST_FORWARDED = 10;
-const IPV4 = /^(0|[1-9]\d{0,2})\.(0|[1-9]\d{0,2})\.(0|[1-9]\d{0,2})\.(0|[1-9]\d{0,2})$/;
+const OCTET = String.raw`(25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)`;
+const IPV4 = new RegExp(`^${[OCTET, OCTET, OCTET, OCTET].join('\\.')}$`);
 
 export function addressOf(text: string): bigint | null {
   // A replay reads a million of these, and the general parser would take most of its time.
-  const octets = IPV4.exec(text)?.slice(1).map(Number);
-  if (octets)
-    return octets.every((octet) => octet < 256) ? BigInt(octets.reduce((sum, octet) => sum * 256 + octet)) : null;
+  const parts = IPV4.exec(text);
+  if (parts) {
+    let address = 0;
+    for (let index = 1; index <= 4; index++) address = 256 * address + Number(parts[index]);
+    return BigInt(address);
+  }
   const cidr = text.includes(':') ? parseCidr(hostCidr(text)) : undefined;
   return cidr ? rangeOf(cidr)[0] : null;
 }

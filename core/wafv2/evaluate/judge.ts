@@ -2,7 +2,7 @@ import { NEVER } from './conditions.ts';
 import { publishedAction, type Action } from './managed-groups.ts';
 import type { Matcher, Test, Trial } from './matcher.ts';
 import { endsWith, type ClosedGroup, type Firewall, type Step } from './steps.ts';
-import { isUnknown, type Unknown } from './truth.ts';
+import { isUnknown, type Truth, type Unknown } from './truth.ts';
 
 /** One way in which a request can end. */
 export interface Ending {
@@ -36,33 +36,32 @@ export function deciderOf({ step, inner }: Ending): string {
   return step ? step.name + (inner ? `/${inner}` : '') : DEFAULT_ACTION;
 }
 
-/** Adds the ways in which a step can end the request, and tells whether it surely does. */
-type Runner = (trial: Trial, endings: Ending[]) => boolean;
+/** Adds the ways in which a group can end a request that may be in its scope, and tells whether it surely does. */
+type Runner = (trial: Trial, scope: Truth, endings: Ending[]) => boolean;
 
 export function judgeOf({ steps, defaultAction }: Firewall, matcher: Matcher): Test<Verdict> {
-  const runners = steps.flatMap((step): Runner[] => {
-    if (step.type === 'group') return step.countsOnly ? [] : [groupRunner(step, matcher)];
-    if (step.ends === NEVER) return [];
-    const ends = matcher.testOf(step.ends);
-    return [
-      (trial, endings) => {
-        const truth = ends(trial);
-        if (truth !== false) endings.push({ action: step.action, step, doubt: truth === true ? undefined : truth });
-        return truth === true;
-      },
-    ];
-  });
+  const stages = steps
+    .filter((step) => (step.type === 'group' ? !step.countsOnly : step.ends !== NEVER))
+    .map((step) => ({
+      step,
+      applies: matcher.testOf(step.type === 'group' ? step.scope : step.ends),
+      runGroup: step.type === 'group' ? groupRunner(step, matcher) : undefined,
+    }));
   const byDefault: Ending = { action: defaultAction, step: undefined, doubt: undefined };
   return (trial) => {
     const endings: Ending[] = [];
-    for (const run of runners) if (run(trial, endings)) return endings;
+    for (const { step, applies, runGroup } of stages) {
+      const truth = applies(trial);
+      if (truth === false) continue;
+      if (step.type === 'rule') endings.push({ action: step.action, step, doubt: truth === true ? undefined : truth });
+      if (runGroup ? runGroup(trial, truth, endings) : truth === true) return endings;
+    }
     endings.push(byDefault);
     return endings;
   };
 }
 
 function groupRunner(step: ClosedGroup, matcher: Matcher): Runner {
-  const isInScope = matcher.testOf(step.scope);
   const unseen = { why: `the rules of ${step.group.replace('#', '/')} are not in these manifests` };
   const possible = [...new Set([...step.actions, ...step.overrides.values()])];
   const mayEnd = (actions: Action[], trial: Trial, inner?: string): Ending[] =>
@@ -70,9 +69,7 @@ function groupRunner(step: ClosedGroup, matcher: Matcher): Runner {
       .filter((action) => matcher.testOf(endsWith(action, step.tokens))(trial) !== false)
       .map((action) => ({ action, step, inner, doubt: unseen }));
 
-  return (trial, endings) => {
-    const scope = isInScope(trial);
-    if (scope === false) return false;
+  return (trial, scope, endings) => {
     const { matches = [], isComplete = false } = trial.answerFor?.(step, scope) ?? {};
     for (const { rule: inner = '', action: own } of matches) {
       const action = step.overrides.get(inner) ?? own ?? publishedAction(step, inner);

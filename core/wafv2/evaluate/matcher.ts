@@ -7,7 +7,7 @@ import { isInvalidJson, isOversize, valuesOf } from './parts.ts';
 import { headersNamed, type Value, type WebRequest } from './request.ts';
 import type { ClosedGroup } from './steps.ts';
 import { testerOf, testValue } from './text-tests.ts';
-import { transformed } from './transformations.ts';
+import { transformerOf } from './transformations.ts';
 import { some, type Truth } from './truth.ts';
 
 export interface GroupAnswer {
@@ -58,25 +58,31 @@ export class Matcher {
   testOf(condition: Condition): Test {
     return remembered(this.#tests, condition.key, () => {
       const test = this.#build(condition);
-      return this.#once((trial) => {
-        const truth = test(trial);
-        return typeof truth === 'boolean' ? truth : (trial.answer?.(condition) ?? truth);
-      });
+      let turn = -1;
+      let truth: Truth = false;
+      return (trial) => {
+        if (turn === this.#turnOf(trial)) return truth;
+        truth = test(trial);
+        if (typeof truth !== 'boolean') truth = trial.answer?.(condition) ?? truth;
+        turn = this.#turn;
+        return truth;
+      };
     });
+  }
+
+  #turnOf(trial: Trial): number {
+    if (trial === this.#trial) return this.#turn;
+    this.#trial = trial;
+    return ++this.#turn;
   }
 
   #once<Result>(test: Test<Result>): Test<Result> {
     let turn = -1;
     let result: Result;
     return (trial) => {
-      if (trial !== this.#trial) {
-        this.#trial = trial;
-        this.#turn++;
-      }
-      if (turn !== this.#turn) {
-        result = test(trial);
-        turn = this.#turn;
-      }
+      if (turn === this.#turnOf(trial)) return result;
+      result = test(trial);
+      turn = this.#turn;
       return result;
     };
   }
@@ -136,7 +142,11 @@ export class Matcher {
   #text({ part, transformations, test }: Of<'text'>): Test {
     const [values, tester] = [this.#valuesOf(part, transformations), testerOf(test)];
     const passes = (value: Value): Truth => testValue(value, tester);
-    return (trial) => some(values(trial), passes);
+    return (trial) => {
+      const all = values(trial);
+      // Nearly every part is one plain text, and a replay asks this fifty million times.
+      return all.length === 1 && typeof all[0] === 'string' ? tester(all[0]) : some(all, passes);
+    };
   }
 
   #valuesOf(part: Part, transformations: string[]): Test<Value[]> {
@@ -144,7 +154,8 @@ export class Matcher {
       const last = transformations.at(-1);
       if (last === undefined) return this.#once(({ request }) => valuesOf(part, request));
       const earlier = this.#valuesOf(part, transformations.slice(0, -1));
-      return this.#once((trial) => earlier(trial).map((value) => transformed(value, last)));
+      const transform = transformerOf(last);
+      return this.#once((trial) => earlier(trial).map(transform));
     });
   }
 

@@ -12,6 +12,7 @@ const MOST_ITEMS = 200;
 const PUNCTUATION = 4;
 
 const NEAR_LIMIT = { why: 'AWS does not define how headers and cookies count towards the limit of 8 KB' };
+const EMPTY = oneOf(['', null], 'AWS does not define whether WAF inspects an empty part');
 const RESOURCE_TYPE = { why: 'how much of the body WAF sees depends on the type of the protected resource' };
 
 function notKnown(what: string): Unknown {
@@ -43,7 +44,7 @@ export function valuesOf(part: Part, request: WebRequest): Value[] {
 }
 
 function emptyOrAbsent(bytes: Bytes): Value {
-  return bytes || oneOf(['', null], 'AWS does not define whether WAF inspects an empty part');
+  return bytes || EMPTY;
 }
 
 function headerOrder({ headers, isUnordered }: WebRequest): Value {
@@ -74,13 +75,16 @@ function splitPair(pair: string): [name: string, value: string] {
 
 function argumentValues({ name: wanted, preParse }: PartOf<'arguments'>, request: WebRequest): Value[] {
   if (request.query === undefined) return [notKnown('query')];
+  if (request.query === '') return [];
   const query = preParse.reduce<Value>(transformed, bytesOf(request.query));
   if (typeof query !== 'string') return [{ why: query.why }];
   const values: Value[] = [];
   for (const pair of query.split('&')) {
     const [name, value] = splitPair(pair);
     const isNamed = wanted === undefined || lowercase(name) === wanted;
-    if (!pair || !(isNamed || readingsOf(urlDecode(name)).some((read) => lowercase(read ?? '') === wanted))) continue;
+    const decoded = urlDecode(name);
+    const mayBeNamed = decoded !== name && readingsOf(decoded).some((read) => lowercase(read ?? '') === wanted);
+    if (!pair || !(isNamed || mayBeNamed)) continue;
     const readings = [value, ...readingsOf(urlDecode(value)), ...(isNamed && pair !== name ? [] : [null])];
     values.push(oneOf(readings, 'AWS does not define how WAF reads an argument that is encoded or has no value'));
   }
@@ -88,13 +92,15 @@ function argumentValues({ name: wanted, preParse }: PartOf<'arguments'>, request
 }
 
 function cookiesOf(request: WebRequest): Header[] | undefined {
-  const headers = headersNamed(request, 'cookie');
-  if (headers.some(({ value }) => value === undefined)) return undefined;
-  return headers
-    .flatMap(({ value = '' }) => value.split(';'))
-    .filter((pair) => pair.trim())
-    .map((pair) => splitPair(pair.trim()))
-    .map(([name, value]) => ({ name, value }));
+  const cookies: Header[] = [];
+  for (const header of headersNamed(request, 'cookie')) {
+    if (header.value === undefined) return undefined;
+    for (const pair of header.value.split(';')) {
+      const [name, value] = splitPair(pair.trim());
+      if (name || value) cookies.push({ name, value });
+    }
+  }
+  return cookies;
 }
 
 interface Item extends Header {
@@ -105,7 +111,9 @@ interface Item extends Header {
 /** The headers or cookies. One surely fits if all up to it do, and surely does not if the selected ones are too many. */
 function itemsOf(part: Part, request: WebRequest): Item[] | undefined {
   const { included, excluded } = part.type === 'headers' || part.type === 'cookies' ? part : ({} as PartOf<'headers'>);
-  let [least, most, selected] = [0, 0, 0];
+  let least = 0;
+  let most = 0;
+  let selected = 0;
   return (part.type === 'cookies' ? cookiesOf(request) : request.headers)?.map(({ name, value }, index) => {
     const spelt = part.type === 'cookies' || !(included ?? excluded) ? name : name.toLowerCase();
     const isSelected = included?.includes(spelt) ?? !excluded?.includes(spelt);

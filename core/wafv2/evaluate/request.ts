@@ -3,8 +3,12 @@ import type { Unknown } from './truth.ts';
 /** Bytes held in a string, one to a character, because V8 searches and slices strings far faster than buffers. */
 export type Bytes = string;
 
+export function isAscii(text: string): boolean {
+  return !/[\u0080-\uffff]/.test(text);
+}
+
 export function bytesOf(text: string): Bytes {
-  return /[\u0080-\uffff]/.test(text) ? Buffer.from(text).toString('latin1') : text;
+  return isAscii(text) ? text : Buffer.from(text).toString('latin1');
 }
 
 export function textOf(bytes: Bytes): string {

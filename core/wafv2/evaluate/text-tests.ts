@@ -2,7 +2,7 @@ import { RE2JS, RE2JSException } from 're2js';
 import { remembered } from '../../remembered.ts';
 import type { Comparison, Position, TextTest } from './conditions.ts';
 import { bytesOf, type Bytes, type Value } from './request.ts';
-import { agreed, type Truth } from './truth.ts';
+import type { Truth } from './truth.ts';
 
 export type Tester = (bytes: Bytes) => Truth;
 
@@ -15,7 +15,7 @@ function containsWord(bytes: Bytes, word: Bytes): boolean {
 
 const POSITIONS: Record<Position, (sought: Bytes) => Tester> = {
   EXACTLY: (sought) => (bytes) => bytes === sought,
-  STARTS_WITH: (sought) => (bytes) => bytes.startsWith(sought),
+  STARTS_WITH: (sought) => (bytes) => bytes.lastIndexOf(sought, 0) === 0,
   ENDS_WITH: (sought) => (bytes) => bytes.endsWith(sought),
   CONTAINS: (sought) => (bytes) => bytes.includes(sought),
   CONTAINS_WORD: (sought) => (bytes) => containsWord(bytes, sought),
@@ -83,5 +83,10 @@ export function testerOf(test: TextTest): Tester {
 
 export function testValue(value: Value, tester: Tester): Truth {
   if (typeof value === 'string') return tester(value);
-  return agreed(value.readings?.map((reading) => reading !== null && tester(reading)) ?? [], value);
+  let shared: Truth | undefined;
+  for (const reading of value.readings ?? []) {
+    const truth = reading !== null && tester(reading);
+    if (truth !== (shared ??= truth)) return value;
+  }
+  return shared ?? value;
 }

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { oneOf, type Bytes, type Value } from './request.ts';
+import { isAscii, oneOf, type Bytes, type Doubt, type Value } from './request.ts';
 
 type Transformation = (bytes: Bytes) => Value;
 
@@ -14,7 +14,8 @@ function narrowed(digits: string): Bytes {
 }
 
 export function lowercase(bytes: Bytes): Bytes {
-  return /[\x80-\xff]/.test(bytes) ? bytes.replace(/[A-Z]+/g, (run) => run.toLowerCase()) : bytes.toLowerCase();
+  const lowered = bytes.toLowerCase();
+  return lowered === bytes || isAscii(bytes) ? lowered : bytes.replace(/[A-Z]+/g, (run) => run.toLowerCase());
 }
 
 function urlDecoder(escapes: RegExp): Transformation {
@@ -31,7 +32,7 @@ function urlDecoder(escapes: RegExp): Transformation {
     const readings = [decode(' ', '%')];
     if (bytes.includes('+')) readings.push(decode('+', '%'));
     if (hasStray) readings.push(decode(' ', ''), decode('+', ''), bytes);
-    return oneOf(readings, why);
+    return readings.length === 1 ? (readings[0] as Bytes) : oneOf(readings, why);
   };
 }
 
@@ -110,7 +111,7 @@ function hexDecode(bytes: Bytes): Value {
 }
 
 function normalizePath(bytes: Bytes): Value {
-  if (!/\/\/|(^|\/)\.\.?(\/|$)/.test(bytes)) return bytes;
+  if (!bytes.startsWith('.') && !bytes.includes('/.') && !bytes.includes('//')) return bytes;
   const kept: string[] = [];
   for (const segment of bytes.split('/')) {
     if (segment === '..' && kept.length > 0 && kept.at(-1) !== '..') kept.pop();
@@ -171,10 +172,23 @@ const TRANSFORMATIONS: Record<string, Transformation> = {
 /** Each step can multiply the readings, so that ten steps could otherwise make millions. */
 const MOST_READINGS = 32;
 
-export function transformed(value: Value, type: string): Value {
+export function transformerOf(type: string): (value: Value) => Value {
   const transformation = TRANSFORMATIONS[type];
-  if (!transformation) return { why: `AWS does not define ${type}` };
-  if (typeof value === 'string') return transformation(value);
+  if (!transformation) return () => ({ why: `AWS does not define ${type}` });
+  // An empty query is the same doubt in most requests.
+  let latest: [Doubt, Value] | undefined;
+  return (value) => {
+    if (typeof value === 'string') return transformation(value);
+    if (latest?.[0] !== value) latest = [value, transformReadings(value, transformation)];
+    return latest[1];
+  };
+}
+
+export function transformed(value: Value, type: string): Value {
+  return transformerOf(type)(value);
+}
+
+function transformReadings(value: Doubt, transformation: Transformation): Value {
   const readings = value.readings?.flatMap((reading): readonly (Bytes | null | undefined)[] => {
     const result = reading === null ? null : transformation(reading);
     return result === null || typeof result === 'string' ? [result] : (result.readings ?? [undefined]);

@@ -22,6 +22,6 @@ export function some<Item>(items: readonly Item[], test: (item: Item) => Truth):
 
 /** The answer that all readings of something undefined share, or else `doubt`. */
 export function agreed(truths: readonly Truth[], doubt: Unknown): Truth {
-  const [first = doubt] = truths;
+  const first = truths[0] ?? doubt;
   return truths.every((truth) => truth === first) ? first : doubt;
 }

@@ -49,6 +49,7 @@ export class Formula {
   readonly #solver = new Solver();
   readonly #literals = new Map<string, Literal>();
   readonly #facts: Condition[] = [];
+  readonly #unmet = new Map<string, boolean>();
   readonly true = this.#solver.variable();
 
   constructor() {
@@ -109,6 +110,11 @@ export class Formula {
     return isTighter && !this.solve(this.of(a.scope), -this.of(b.scope));
   }
 
+  #isUnmet(claims: readonly Claim<Membership>[]): boolean {
+    const key = claims.map(({ fact, holds }) => fact.key + holds).join();
+    return remembered(this.#unmet, key, () => membersOf(claims).length === 0);
+  }
+
   claimsIn(solution: Solution): Claim[] {
     return this.#facts.map((fact) => ({ fact, holds: solution(this.of(fact)) }));
   }
@@ -117,13 +123,13 @@ export class Formula {
   solve(...assumptions: Literal[]): Solution | undefined {
     for (;;) {
       const solution = this.#solver.solve(assumptions);
-      const unmet = solution ? memberships(this.claimsIn(solution)).filter((all) => membersOf(all).length === 0) : [];
+      const unmet = solution ? memberships(this.claimsIn(solution)).filter((all) => this.#isUnmet(all)) : [];
       if (unmet.length === 0) return solution;
       for (const claims of unmet) {
         const needed = claims.reduceRight((kept, claim) => {
           const others = kept.filter((other) => other !== claim);
           const staysAbout = others.some(({ holds, fact }) => holds || !fact.from);
-          return staysAbout && membersOf(others).length === 0 ? others : kept;
+          return staysAbout && this.#isUnmet(others) ? others : kept;
         }, claims);
         this.#solver.add(...needed.map(({ fact, holds }) => (holds ? -this.of(fact) : this.of(fact))));
       }
