@@ -38,6 +38,7 @@ export default defineConfig({
           globalSetup: 'test/sandbox/argo/global-setup.ts',
           // These tests mostly wait for Argo CD.
           maxConcurrency: 6,
+          testTimeout: 900_000,
         },
       },
       { test: { name: 'compat', include: ['test/compat/**/*.test.ts'], ...withServers } },

@@ -173,10 +173,11 @@ test('with the controller down an edit holds its wave, until on-call ends the sy
 
   await app.startSync();
   await app.operation(({ resources }) => resources['SecurityGroup/web']?.hookPhase === 'Running');
+  // The API server drops a change to the times alone, so the managers are renamed too.
   const time = new Date(Date.now() - 11 * 60_000).toISOString();
   const { managedFields } = (await kube.get('SecurityGroup/web')).metadata;
   await kube.patch('SecurityGroup/web', {
-    metadata: { managedFields: managedFields.map((each) => ({ ...each, time })) },
+    metadata: { managedFields: managedFields.map((each) => ({ ...each, time, manager: `${each.manager}-earlier` })) },
   });
   await app.refresh();
   const { phase, resources } = await app.finished();

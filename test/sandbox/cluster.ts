@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { kubeRequest, type KubeAccess } from './kube-client.ts';
 import { Kube, parseManifests } from './kube.ts';
 import { projectPath } from './paths.ts';
-import { freePort, startProgram, temporaryDirectory, type TemporaryDirectory } from './process.ts';
+import { freePort, SPARE_GO_CPU, startProgram, temporaryDirectory, type TemporaryDirectory } from './process.ts';
 import { sandboxTools, useTools } from './tools.ts';
 import { until } from './wait.ts';
 
@@ -31,7 +31,8 @@ export async function startCluster({ watchCache = true, crds = true }: ClusterOp
   ];
   const pem = (name: string) => readFileSync(join(directory.path, name), 'utf8');
 
-  let apiServer = startProgram('kube-apiserver', flags);
+  const startApiServer = () => startProgram('kube-apiserver', flags, { env: { ...process.env, ...SPARE_GO_CPU } });
+  let apiServer = startApiServer();
   const ready = () =>
     apiServer.until('the API server to be ready', async (): Promise<KubeAccess> => {
       const access = {
@@ -54,7 +55,7 @@ export async function startCluster({ watchCache = true, crds = true }: ClusterOp
     async restart(whileDown?: () => unknown): Promise<void> {
       await apiServer.kill();
       await whileDown?.();
-      apiServer = startProgram('kube-apiserver', flags);
+      apiServer = startApiServer();
       await ready();
     },
     async stop(): Promise<void> {

@@ -13,6 +13,9 @@ export interface Exit {
 export type Program = ReturnType<typeof startProgram>;
 export type ProgramOptions = Pick<SpawnOptions, 'cwd' | 'env'> & { input?: string };
 
+/** For servers written in Go, which decode large schemas and would spend much of their time collecting garbage. */
+export const SPARE_GO_CPU = { GOGC: '400', GOMEMLIMIT: '1GiB' };
+
 /** Starts a child that cannot outlive this process, and collects its output. */
 export function startProgram(command: string, args: string[], { input, ...options }: ProgramOptions = {}) {
   const child = spawn(command, args, { ...options, stdio: 'pipe' });

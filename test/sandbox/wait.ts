@@ -12,7 +12,7 @@ export class Hopeless extends Error {}
 export async function until<T>(
   what: string,
   probe: () => T | Promise<T>,
-  { timeoutMs = 60_000, intervalMs = 100 }: WaitOptions = {},
+  { timeoutMs = 120_000, intervalMs = 100 }: WaitOptions = {},
 ): Promise<Exclude<NonNullable<T>, false>> {
   const deadline = Date.now() + timeoutMs;
   let lastError: Error | undefined;

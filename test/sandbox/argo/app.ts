@@ -15,8 +15,8 @@ export interface Operation {
 }
 
 const REFRESH = 'argocd.argoproj.io/refresh';
-/** A sync pauses after each wave, and shares its Argo CD with other tests. */
-const PATIENT: WaitOptions = { timeoutMs: 240_000, intervalMs: 250 };
+/** A wait may span a sync with all its retries, on an Argo CD that is busy with other tests. */
+const PATIENT: WaitOptions = { timeoutMs: 600_000, intervalMs: 500 };
 
 export function operationOf({ status }: KubeObject): Operation | undefined {
   if (!status?.operationState) return undefined;

@@ -4,7 +4,14 @@ import { CLI, isolatedEnvironment } from '../cli.ts';
 import { kubeconfigText, type KubeAccess } from '../kube-client.ts';
 import { Kube } from '../kube.ts';
 import { projectPath } from '../paths.ts';
-import { freePort, startProgram, temporaryDirectory, type Program, type TemporaryDirectory } from '../process.ts';
+import {
+  freePort,
+  SPARE_GO_CPU,
+  startProgram,
+  temporaryDirectory,
+  type Program,
+  type TemporaryDirectory,
+} from '../process.ts';
 import { ARGO_NAMESPACE, installSettings } from './settings.ts';
 
 /** How to reach a running Argo CD. Plain data, so it can cross from the global set-up to a test. */
@@ -114,6 +121,7 @@ function environmentIn(directory: TemporaryDirectory, cluster: KubeAccess): Node
     KUBECONFIG: directory.write('kubeconfig', kubeconfigText(cluster, ARGO_NAMESPACE)),
     // The destination https://kubernetes.default.svc then means the server in KUBECONFIG.
     ARGOCD_FAKE_IN_CLUSTER: 'true',
+    ...SPARE_GO_CPU,
     ARGOCD_GPG_ENABLED: 'false',
     ARGOCD_PLUGINSOCKFILEPATH: folder('plugins'),
     ARGOCD_CMP_WORKDIR: folder('work'),
