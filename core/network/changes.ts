@@ -2,9 +2,9 @@ import { FAMILIES, type Family } from '../cidr.ts';
 import { packetsOf, regionsOf, subtractPackets, unitePackets, type Packets, type Region } from '../traffic/packets.ts';
 import { overlap, sameRanges, union, type Ranges } from '../traffic/ranges.ts';
 import type { Placement } from './ends.ts';
-import { blockedReplies } from './faults.ts';
+import { newlyUnanswered } from './faults.ts';
 import type { Network } from './network.ts';
-import { passageOf, stepsOf, type Passage, type Path, type Sender, type Step } from './path.ts';
+import { passageOf, stepsWhere, type Passage, type Path, type Sender, type Step } from './path.ts';
 import { sitesOf, type Revisions, type Site, type Time } from './sites.ts';
 import { Touched } from './touched.ts';
 import { pathsBetween } from './walk.ts';
@@ -64,9 +64,7 @@ function compareBothWays(revisions: Revisions, a: Site, b: Site, changes: Networ
       if (from.after.opens?.possible.length === 0 || !(from.after.subnet ?? to.after.subnet)) continue;
       const paths = pathsAt(revisions, from, to, family);
       if (!isNewSubnetInside(from, to)) changes.shifts.push(...shiftsOf({ from, to, family }, paths, 'client'));
-      const known = union(paths.before.flatMap((path) => blockedReplies(path)?.services ?? []));
-      for (const found of paths.after.flatMap((path) => blockedReplies(path, known) ?? []))
-        changes.unanswered.push({ from, to, ...found });
+      changes.unanswered.push(...newlyUnanswered(paths).map((found) => ({ from, to, ...found })));
     }
   }
 }
@@ -106,16 +104,17 @@ export function shiftsOf(between: Between, paths: Record<Time, Path[]>, sender: 
     sure: packetsAt(judged, 'sure'),
     possible: packetsAt(judged, 'possible'),
   })) as [Bounds, Bounds];
+  const isKnown = [...before, ...after].every(({ sure, possible }) => sameRanges(sure, possible));
   return (['lost', 'gained'] as const).flatMap((effect) => {
     const [more, less] = effect === 'lost' ? [was, now] : [now, was];
     const certain = subtractPackets(more.sure, less.possible);
-    const all = unitePackets([subtractPackets(more.sure, less.sure), subtractPackets(more.possible, less.possible)]);
+    const all = isKnown
+      ? certain
+      : unitePackets([subtractPackets(more.sure, less.sure), subtractPackets(more.possible, less.possible)]);
     return [certain, subtractPackets(all, certain)].flatMap((packets) =>
       regionsOf(packets).map((region) => {
-        const steps = (judged: Judged[], isOpen: boolean): Step[] =>
-          stepsFor(between, judged, { region, sender, isOpen });
-        const cause = causeOf(effect, steps(before, effect === 'lost'), steps(after, effect === 'gained'));
-        return { ...between, ...region, effect, certain: packets === certain, cause };
+        const shift = { ...between, ...region, effect, certain: packets === certain };
+        return { ...shift, cause: causeOf(shift, { before, after }, sender) };
       }),
     );
   });
@@ -132,26 +131,33 @@ function isSame(a: Judged, b: Judged): boolean {
   );
 }
 
-/** The steps of a path that has some of the region: an open one, or one that is not. */
-function stepsFor(
-  between: Between,
-  judged: Judged[],
-  wanted: { region: Region; sender: Sender; isOpen: boolean },
-): Step[] {
-  const { region, sender, isOpen } = wanted;
-  const near = judged.filter(({ path }) => overlap(addressesOf(between, path), region.addresses));
-  const fitting =
-    near.find(({ possible, sure }) => overlap(isOpen ? possible : sure, region.services) === isOpen) ?? near[0];
-  return fitting ? stepsOf(fitting.path, region.services, sender) : [];
-}
-
-/** The step that reads otherwise than before: the new obstacle, or what stands where the old one stood. */
-function causeOf(effect: Shift['effect'], before: Step[], after: Step[]): Step | undefined {
-  const texts = new Set(before.map(({ text }) => text));
-  const fresh = after.filter(({ text }) => !texts.has(text));
-  if (effect === 'lost') return [...fresh, ...after].find(({ answer }) => answer !== 'yes');
-  const sortOf = ({ leg, check }: Step): string => `${leg} ${check.replace('no-', '')}`;
-  const obstacles = new Set(before.filter(({ answer }) => answer !== 'yes').map(sortOf));
-  if (before.length === 0) return undefined;
-  return fresh.find((step) => obstacles.has(sortOf(step))) ?? fresh[0];
+/** The obstacle that a lost path meets, or for one that is gained what now stands where its obstacle stood. */
+function causeOf(
+  shift: Omit<Shift, 'cause'>,
+  { before, after }: Record<Time, Judged[]>,
+  sender: Sender,
+): Step | undefined {
+  const { effect, services, addresses } = shift;
+  const steps = (judged: Judged[], isOpen: boolean, isWanted: Parameters<typeof stepsWhere>[0]): Iterable<Step> => {
+    const near = judged.filter(({ path }) => overlap(addressesOf(shift, path), addresses));
+    const { path } =
+      near.find(({ possible, sure }) => overlap(isOpen ? possible : sure, services) === isOpen) ?? near[0] ?? {};
+    return path ? stepsWhere(isWanted, { path, services, sender }) : [];
+  };
+  if (effect === 'lost') {
+    const [blocker] = steps(after, false, ({ answer }) => answer === 'no');
+    return blocker ?? [...steps(after, false, ({ answer }) => answer === 'unknown')][0];
+  }
+  const sortOf = ({ leg, check }: Pick<Step, 'leg' | 'check'>): string =>
+    `${leg} ${check === 'no-route' ? 'route' : check}`;
+  const obstacles = new Set(
+    Array.from(
+      steps(before, false, ({ answer }) => answer !== 'yes'),
+      sortOf,
+    ),
+  );
+  const [earlier = [], later = []] = [before, after].map((judged) => [
+    ...steps(judged, judged === after, (step) => obstacles.has(sortOf(step))),
+  ]);
+  return later.find(({ text }) => !earlier.some((step) => step.text === text));
 }

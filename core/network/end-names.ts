@@ -38,7 +38,7 @@ function readHost(name: string, host: WrittenHost, context: TestContext): Host |
   const groups = host.securityGroups?.map(
     (one, index) => context.lookUp(securityGroup, one, [...path, 'securityGroups', index])?.id,
   );
-  if (subnets.includes(undefined) || groups?.includes(undefined)) return undefined;
+  if (subnets.length === 0 || subnets.includes(undefined) || groups?.includes(undefined)) return undefined;
   const { address } = host;
   for (const { title, hosts } of address ? subnets.map((id) => networkOf(inventory).subnet(id)) : []) {
     if (contains([...hosts.IPv4, ...hosts.IPv6], addressesOf([hostCidr(address ?? '')]))) continue;

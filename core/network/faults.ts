@@ -2,10 +2,11 @@ import type { Resource } from '../analysis/inventory.ts';
 import { peeringConnection } from '../ec2/connectivity/peering.ts';
 import { natGateway } from '../ec2/routing/nat-gateway.ts';
 import { servicesOf } from '../traffic/services.ts';
-import { contains, intersect, subtract, type Ranges } from '../traffic/ranges.ts';
+import { contains, intersect, sizeOf, subtract, union, type Range, type Ranges } from '../traffic/ranges.ts';
 import type { Network, Vpc } from './network.ts';
-import { delivered, stepsOf, type Path, type Step } from './path.ts';
+import { delivered, stepsWhere, type Path, type Step } from './path.ts';
 import { TCP } from './ports.ts';
+import type { Time } from './sites.ts';
 
 /** Something that cannot work, whoever uses it. `predicate` completes a sentence that starts with the object. */
 export interface Fault {
@@ -15,21 +16,32 @@ export interface Fault {
 }
 
 const tcp = (fromPort: number, toPort: number): Ranges => servicesOf({ ipProtocol: 'tcp', fromPort, toPort });
-const [HIGH_PORTS, CLIENT_PORTS] = [tcp(1024, 65_535), tcp(49_152, 60_999)];
+const [HIGH_PORTS, CLIENT_PORTS] = [tcp(1024, 65_535), tcp(32_768, 65_535)];
 
-/** TCP requests, other than `known`, that arrive on purpose, and whose replies nothing but an ACL stops. */
-export function blockedReplies(path: Path, known: Ranges = []): { services: Ranges; blocker: Step } | undefined {
-  const stops = path.replies.flatMap(({ ports, hops }) => hops.filter((hop) => !contains(hop.possible, ports.tcp)));
-  if (stops.length === 0 || stops.some(({ check }) => check !== 'acl')) return undefined;
-  // An entry for a wide range of high ports is there for replies. That requests fit through it is an accident.
-  const meant = intersect(delivered(path, 'sure'), TCP).filter(
-    (range) => !(contains(HIGH_PORTS, [range]) && contains([range], CLIENT_PORTS)),
-  );
-  const services = subtract(meant, known);
-  const blocker =
-    services.length > 0 &&
-    stepsOf(path, services, 'client').find(({ leg, answer }) => leg === 'reply' && answer === 'no');
-  return blocker ? { services, blocker } : undefined;
+/** An entry for a wide range of high ports is there for replies. That requests fit through it is an accident. */
+function isForReplies(range: Range): boolean {
+  return contains(HIGH_PORTS, [range]) && sizeOf(intersect([range], CLIENT_PORTS)) > 1000n;
+}
+
+/** The TCP requests that arrive on purpose, and whose replies nothing but an ACL stops. */
+function unansweredOn(path: Path): Ranges {
+  const stops = (isAcl: boolean): boolean =>
+    path.replies.some(({ ports, hops }) =>
+      hops.some(({ check, possible }) => (check === 'acl') === isAcl && !contains(possible, ports.tcp)),
+    );
+  if (!stops(true) || stops(false)) return [];
+  return intersect(delivered(path, 'sure'), TCP).filter((range) => !isForReplies(range));
+}
+
+/** Such requests on the paths after a change, unless it was so before. */
+export function newlyUnanswered({ before, after }: Record<Time, Path[]>): { services: Ranges; blocker: Step }[] {
+  return after.flatMap((path) => {
+    const all = unansweredOn(path);
+    const services = all.length > 0 ? subtract(all, union(before.flatMap(unansweredOn))) : all;
+    const [blocker] =
+      services.length > 0 ? stepsWhere(({ answer }) => answer === 'no', { path, services, sender: 'client' }) : [];
+    return blocker ? { services, blocker } : [];
+  });
 }
 
 export function faultsOf(network: Network): Fault[] {

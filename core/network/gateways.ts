@@ -152,7 +152,7 @@ function hasUnseenNeighbours({ network, path: { family } }: Trace, vpc: Vpc): bo
   );
 }
 
-function needGateway(trace: Trace, subnet: Subnet): void {
+export function needGateway(trace: Trace, subnet: Subnet): void {
   const { network } = trace;
   const { vpc } = subnet;
   const title = network.label(vpc.id) || 'the VPC';

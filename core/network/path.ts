@@ -115,28 +115,34 @@ export interface Step extends Reason {
 }
 
 export function stepsOf(path: Path, services: Ranges, sender: Sender): Step[] {
-  const request = path.request.map((hop): Step => {
-    const [answer, telling] = judged(hop, services);
-    return {
-      ...hop.explain(telling),
-      leg: 'request',
-      check: hop.check,
-      answer,
-    };
-  });
-  if (sender === 'attacker' && !overlap(services, TCP)) return request;
-  return [...request, ...path.replies.flatMap((stretch) => replySteps(stretch, services, sender))];
+  return [...stepsWhere(() => true, { path, services, sender })];
 }
 
-function replySteps({ ports, hops }: ReplyStretch, services: Ranges, sender: Sender): Step[] {
-  let replies = repliesTo(services, ports, sender);
-  return hops.map((hop) => {
-    // An attacker needs one port that every hop lets through, so each hop is asked about those that are left.
-    const left = [intersect(replies, hop.sure), intersect(replies, hop.possible)].find((set) => set.length > 0);
-    if (sender === 'attacker' && left) replies = left;
-    const [answer, telling] = judged(hop, replies);
-    return { ...hop.explain(telling), leg: 'reply', check: hop.check, answer };
-  });
+/** Some of the steps, one by one. Putting a step into words is most of its cost. */
+export function* stepsWhere(
+  isWanted: (step: Omit<Step, keyof Reason>) => boolean,
+  { path, services, sender }: { path: Path; services: Ranges; sender: Sender },
+): Generator<Step> {
+  for (const hop of path.request) {
+    const [answer, telling] = judged(hop, services);
+    const step = { leg: 'request', check: hop.check, answer } as const;
+    if (isWanted(step)) yield Object.assign(step, hop.explain(telling));
+  }
+  if (sender === 'attacker' && !overlap(services, TCP)) return;
+  for (const { ports, hops } of path.replies) {
+    let replies = repliesTo(services, ports, sender);
+    for (const hop of hops) {
+      // An attacker needs one port that every hop lets through, so each hop is asked about those that are left.
+      if (sender === 'attacker') replies = leftOf(replies, hop);
+      const [answer, telling] = judged(hop, replies);
+      const step = { leg: 'reply', check: hop.check, answer } as const;
+      if (isWanted(step)) yield Object.assign(step, hop.explain(telling));
+    }
+  }
+}
+
+function leftOf(replies: Ranges, { sure, possible }: Passage): Ranges {
+  return [intersect(replies, sure), intersect(replies, possible)].find((left) => left.length > 0) ?? replies;
 }
 
 /** The worst answer for any of the services, and the services that get it. */

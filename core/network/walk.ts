@@ -2,7 +2,7 @@ import type { Family } from '../cidr.ts';
 import type { Direction } from '../ec2/security-group/entries.ts';
 import { ALL_OF } from '../traffic/addresses.ts';
 import type { Placement } from './ends.ts';
-import { enter, returnThroughGateway } from './gateways.ts';
+import { enter, needGateway, returnThroughGateway } from './gateways.ts';
 import { groupHop, type Group } from './groups.ts';
 import type { Network } from './network.ts';
 import type { Answer, Hop, Path, ReplyStretch } from './path.ts';
@@ -93,7 +93,6 @@ function exchange(
   const way = carry(trace, client, server);
   let arrival: Arrival = { source: client.address, references: way.references };
   let replier = server;
-  const far = server.behind ?? (way.exit && server.subnet ? server : undefined);
   if (way.nat && !sofar.gateways.includes(way.nat.subnet)) {
     const gateways = [...sofar.gateways, way.nat.subnet];
     const { source } = exchange(trace, way.nat, server, { stretch: { ports: GATEWAY_PORTS, hops: [] }, gateways });
@@ -102,18 +101,20 @@ function exchange(
   } else if (way.nat) {
     trace.decide('route', 'no', () => 'the routes lead in a circle through a NAT gateway');
     return arrival;
-  } else if (far) {
-    const among = trace.network.internet.IPv4;
-    const seen = trace.path.family === 'IPv4' ? { among, what: "the client's public address" } : client.address;
-    arrival = exchange(trace, onTheInternet(seen), far, sofar);
-    replier = onTheInternet(server.address);
+  } else if (server.behind) {
+    const seen = { among: trace.network.internet.IPv4, what: "the client's public address" };
+    arrival = exchange(trace, onTheInternet(seen), server.behind, sofar);
+  } else if (way.exit && server.subnet) {
+    // IPv6 goes from one VPC to another over the internet with its own addresses, so the reply may take any way back.
+    carry(trace, onTheInternet(client.address), server);
   } else if (way.translated) {
     arrival = { ...arrival, source: { among: ALL_OF[trace.path.family], what: 'the source that it sees' } };
     replier = onTheInternet(server.address);
   }
   trace.replyOn(sofar.stretch);
   if (way.exit === 'internet') returnThroughGateway(trace, client);
-  carry(trace, replier, client);
+  const back = carry(trace, replier, client);
+  if (back.exit && !way.exit && client.subnet) needGateway(trace, client.subnet);
   return arrival;
 }
 

@@ -184,12 +184,12 @@ describe('quota', () => {
     expect(messageOf(report, 'quota-exceeded')).toContain('web needs 62 ingress IPv4 rules, and the quota is 60');
   });
 
-  test('a list grows before its group sheds a rule', async () => {
+  test('a list may grow as its group sheds a rule', async () => {
     const report = await previewOf(
       [vpc(), list(30), web(tcp(22, office), tcp(443, office))],
       [vpc(), list(40), web(tcp(22, office))],
     );
-    expect(messageOf(report, 'wave-stalls')).toContain('would need 80 ingress IPv4 rules while a prefix list grows');
+    expect(risksOf(report)).toEqual(['warning traffic-lost']);
   });
 });
 

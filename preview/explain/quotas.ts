@@ -28,8 +28,6 @@ function explainFamily(topic: Topic, counted: Counted, family: Family, changeSet
   const { facts } = changeSet;
   const before = tally(counted.before, family, facts.before);
   const after = tally(counted.after, family, facts.after);
-  // A list is resized in an earlier wave than its groups are changed.
-  const between = tally(counted.before, family, facts.after);
   const limit = counted.quota ?? facts.after.ruleQuota?.value ?? DEFAULT_RULE_QUOTA;
   const present = new Set(counted.before.map(({ key }) => key));
   const added = tally(
@@ -45,11 +43,6 @@ function explainFamily(topic: Topic, counted: Counted, family: Family, changeSet
   if (after.total > limit && grows) {
     const sum = `needs ${after.total} ${rules}, and the quota is ${limit}: ${after.arithmetic}. It has ${before.total} now.`;
     findings.push(finding('quota-exceeded', topic, `${sum} ${remedyFor(counted.after, changeSet)}`));
-  } else if (between.total > limit && between.total > before.total) {
-    const sum = `would need ${between.total} ${rules} while a prefix list grows, and the quota is ${limit}: ${between.arithmetic}.`;
-    findings.push(
-      finding('wave-stalls', topic, `${sum} Remove the rules in one commit, and grow the list in the next.`),
-    );
   } else if (after.unknown.length > 0 && grows) {
     const gap = `needs at least ${after.total} of ${limit} ${rules}, and may not fit: the cost of ${listed(after.unknown)} is unknown.`;
     const hint =

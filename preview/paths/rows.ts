@@ -75,5 +75,5 @@ function nameOf(shift: Shift, side: 'from' | 'to'): string {
 function causeOf({ cause, from, to }: Shift): string {
   if (cause) return cause.leg === 'reply' ? `for the reply, ${cause.text}` : cause.text;
   const fresh = [to, from].find(({ before }) => !before);
-  return fresh ? 'an end is new' : 'the address families of an end change';
+  return fresh ? 'an end is new' : 'it takes another way';
 }
