@@ -1,8 +1,8 @@
 import type { Inventory } from '../../core/analysis/inventory.ts';
-import { asSet, groupedBy, isFields, listed, sameValue, show } from '../../core/values.ts';
+import { asSet, groupedBy, listed, sameValue, show } from '../../core/values.ts';
 import { describeRequest } from '../../core/wafv2/evaluate/compare/example.ts';
 import type { Opening } from '../../core/wafv2/evaluate/compare/openings.ts';
-import { entriesOf } from '../../core/wafv2/evaluate/referenced.ts';
+import { entriesOf, setsIn } from '../../core/wafv2/evaluate/referenced.ts';
 import { signatureOf, type ClosedGroup, type Firewall, type Rule, type Step } from '../../core/wafv2/evaluate/steps.ts';
 import type { Time } from '../change-set.ts';
 
@@ -82,14 +82,10 @@ function groupChanges(was: ClosedGroup, now: ClosedGroup): string[] {
   ];
 }
 
-function changedSets(statement: unknown, edit: Edit): string[] {
-  if (Array.isArray(statement)) return asSet(statement.flatMap((inner) => changedSets(inner, edit)));
-  if (!isFields(statement) || statement instanceof Uint8Array) return [];
-  const kind = statement.IPSetReferenceStatement ? 'IPSet' : 'RegexPatternSet';
-  const reference = statement[`${kind}ReferenceStatement`];
-  if (!isFields(reference)) return changedSets(Object.values(statement), edit);
-  const [before, after] = Object.values(edit.inventories).map((inventory) =>
-    entriesOf(kind, String(reference.ARN), inventory),
-  );
-  return before?.entries && after && !sameValue(before.entries, after.entries) ? [after.name] : [];
+function changedSets(statement: unknown, { inventories }: Edit): string[] {
+  const changed = setsIn(statement).flatMap(({ kind, arn }) => {
+    const [before, after] = [entriesOf(kind, arn, inventories.before), entriesOf(kind, arn, inventories.after)];
+    return before.entries && !sameValue(before.entries, after.entries) ? [after.name] : [];
+  });
+  return asSet(changed);
 }

@@ -268,3 +268,9 @@ test('a rule that already did nothing is not named again', async () => {
   const idle = block('reader', label('x'));
   expect((await reportOn(site(idle), site(idle, admin))).findings).toEqual([]);
 });
+
+test('an edit to a set that no rule here uses is a note', async () => {
+  const [before, after] = [set('192.0.2.0/24'), set('192.0.2.0/23')];
+  expect((await reportOn(before, after)).findings).toMatchObject([{ code: 'waf-weakened', severity: 'note' }]);
+  expect((await reportOn([banned, before], [banned, after])).findings).toEqual([]);
+});

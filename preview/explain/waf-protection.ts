@@ -1,13 +1,15 @@
 import { Inventory, titleOf } from '../../core/analysis/inventory.ts';
-import { compact, groupedBy, show } from '../../core/values.ts';
+import { compact, groupedBy, sameValue, show } from '../../core/values.ts';
 import { idleRulesOf } from '../../core/wafv2/evaluate/compare/idle-rules.ts';
 import { openingsBetween, type Opening } from '../../core/wafv2/evaluate/compare/openings.ts';
 import { TooHard } from '../../core/wafv2/evaluate/compare/solver.ts';
 import { firewallOf } from '../../core/wafv2/evaluate/firewall.ts';
-import { nameAt, specAt } from '../../core/wafv2/evaluate/referenced.ts';
+import { nameAt, setsIn, specAt } from '../../core/wafv2/evaluate/referenced.ts';
 import { sameFirewall, type Firewall } from '../../core/wafv2/evaluate/steps.ts';
+import { ipSet } from '../../core/wafv2/ip-set.ts';
+import { regexPatternSet } from '../../core/wafv2/regex-pattern-set.ts';
 import { ruleGroup } from '../../core/wafv2/rule-group.ts';
-import type { RulesSpec } from '../../core/wafv2/rules.ts';
+import { rulesToAws, type RulesSpec } from '../../core/wafv2/rules.ts';
 import { webAcl } from '../../core/wafv2/web-acl/kind.ts';
 import { annotationOf } from '../../plugin/annotations.ts';
 import { identityOf } from '../../plugin/objects.ts';
@@ -21,6 +23,7 @@ import { causeIn, describeOpenings } from './waf-causes.ts';
 type Inventories = Record<Time, Inventory>;
 
 const NO_FIREWALL: Firewall = { steps: [], defaultAction: 'allow', labellers: [] };
+const ENTRY_FIELDS = ['addresses', 'regularExpressionList'];
 const TOO_HARD = 'its rules are too entangled for the two sides to be compared';
 
 function wafSubjects({ subjects }: ChangeSet): Subject[] {
@@ -53,7 +56,24 @@ export function checkProtection(changeSet: ChangeSet): Finding[] {
     ...weakening(revised, inventories),
     ...newlyIdle(revised),
   ]);
-  return [...edits, ...resourceMoves(acls)];
+  return [...edits, ...resourceMoves(acls), ...setsUsedElsewhere(changeSet, inventories.after)];
+}
+
+/** An edit to a set that no rule here uses may open or close, for all that these manifests say. */
+function setsUsedElsewhere(changeSet: ChangeSet, inventory: Inventory): Finding[] {
+  const edited = [...changeSet.changed(ipSet), ...changeSet.changed(regexPatternSet)].filter(
+    ({ before, after }) => before && after && ENTRY_FIELDS.some((field) => !sameValue(before[field], after[field])),
+  );
+  if (edited.length === 0) return [];
+  const used = [...inventory.ofKind(webAcl), ...inventory.ofKind(ruleGroup)]
+    .flatMap(({ spec }) => setsIn(rulesToAws(spec ?? {})))
+    .map(({ kind, arn }) =>
+      kind === 'IPSet' ? specAt(ipSet, arn, inventory) : specAt(regexPatternSet, arn, inventory),
+    );
+  const predicate = 'is used by no rule in these manifests, so whether its edit lets more through is unknown.';
+  return edited
+    .filter(({ after }) => !used.includes(after))
+    .map((set) => finding('waf-weakened', set, predicate, 'note'));
 }
 
 interface Revised extends Record<Time, Firewall | undefined> {

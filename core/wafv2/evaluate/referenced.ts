@@ -1,5 +1,6 @@
 import type { Inventory } from '../../analysis/inventory.ts';
 import type { Kind } from '../../kind.ts';
+import { isFields } from '../../values.ts';
 import { addressIn } from '../fields.ts';
 import { ipSet } from '../ip-set.ts';
 import { regexPatternSet } from '../regex-pattern-set.ts';
@@ -21,8 +22,19 @@ export function nameAt(arn: string, inventory: Inventory): string {
   return addressIn(arn)?.Name ?? inventory.label(arn);
 }
 
+export type SetKind = 'IPSet' | 'RegexPatternSet';
+
+/** The sets that rules or statements in the SDK's form refer to, at any depth. */
+export function setsIn(value: unknown): { kind: SetKind; arn: string }[] {
+  if (Array.isArray(value)) return value.flatMap(setsIn);
+  if (!isFields(value) || value instanceof Uint8Array) return [];
+  const kind = value.IPSetReferenceStatement ? 'IPSet' : 'RegexPatternSet';
+  const reference = value[`${kind}ReferenceStatement`];
+  return isFields(reference) ? [{ kind, arn: String(reference.ARN) }] : setsIn(Object.values(value));
+}
+
 export function entriesOf(
-  kind: 'IPSet' | 'RegexPatternSet',
+  kind: SetKind,
   arn: string,
   inventory: Inventory,
 ): { name: string; entries?: readonly string[] } {
