@@ -60,8 +60,8 @@ async function preview(sandbox: Sandbox, terraform: Terraform): Promise<Figure[]
     {
       work: 'Preview 200 groups offline',
       result: compare(offlineMs, unrefreshedMs, 'terraform plan -refresh=false'),
-      target: 'at least 10 times',
-      met: unrefreshedMs >= 10 * offlineMs,
+      target: 'at least 30 times',
+      met: unrefreshedMs >= 30 * offlineMs,
     },
     {
       work: 'Preview 200 groups live',

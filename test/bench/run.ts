@@ -1,6 +1,8 @@
 import { againstTerraform } from './against-terraform.ts';
 import { editAll } from './edit-all.ts';
 import { outages } from './outages.ts';
+import { previewApplications } from './preview-applications.ts';
+import { previewGrowth } from './preview-growth.ts';
 import { render } from './render.ts';
 import { scale } from './scale.ts';
 import { soak } from './soak.ts';
@@ -9,6 +11,8 @@ import { steadyState } from './steady-state.ts';
 const SCENARIOS = {
   render,
   terraform: againstTerraform,
+  'preview-growth': previewGrowth,
+  'preview-applications': previewApplications,
   'steady-state': steadyState,
   'edit-all': editAll,
   outages,

@@ -4,8 +4,9 @@ import { createServer } from 'node:http';
 import { test } from 'vitest';
 import { parse } from 'yaml';
 import { CODES } from '../../preview/codes.ts';
-import { checkoutOf, network } from '../sandbox/checkout.ts';
+import { checkoutOf, network, ORIGIN } from '../sandbox/checkout.ts';
 import { CLI, isolatedEnvironment } from '../sandbox/cli.ts';
+import { environmentsExample, GROUPS, withOpenSsh } from '../sandbox/environments.ts';
 import { subnet, toYaml } from '../sandbox/manifests.ts';
 import { projectPath } from '../sandbox/paths.ts';
 import { callsOf, risksOf } from '../sandbox/previewing.ts';
@@ -68,37 +69,67 @@ test('a base that is missing, ambiguous or ahead gets a message with the fix', a
   expect(risksOf(await report('--base=main'))).toEqual(['warning traffic-lost', 'warning stale-base']);
 });
 
-test('the example workflow passes actionlint, and its step works without write access', async ({
+/** examples/environments, with a commit that promotes prod to a tag which opens SSH. Runs a line of a CI script there. */
+function promotionIn(onFinished) {
+  const files = environmentsExample(ORIGIN);
+  const { write, commit, git, path } = checkoutOf(files, onFinished);
+  git('tag', 'v1');
+  write(GROUPS, withOpenSsh(files[GROUPS]!));
+  commit();
+  git('tag', 'v2');
+  write('releases/prod.yaml', files['releases/prod.yaml']!.replace('v1', 'v2'));
+  commit();
+  git('switch', '--detach');
+  git('branch', '--delete', 'main');
+  write('bin/ackord', `#!/bin/sh\nexec "${process.execPath}" "${CLI}" "$@"\n`, 0o755);
+  const run = (script, variables) =>
+    runProgram('sh', ['-ec', script], {
+      cwd: path,
+      env: isolatedEnvironment({ PATH: `${path}/bin:${process.env.PATH}`, ...variables }),
+    });
+  return { run, read: (name) => readFileSync(`${path}/${name}`, 'utf8') };
+}
+
+test('the GitHub example passes actionlint, and works for a fork, with no variables and no write access', async ({
   expect,
   onTestFinished,
 }) => {
   const file = projectPath('examples/ci/github-actions.yaml');
   useTools({ name: 'actionlint', packages: ['actionlint=1.7.12'], programs: ['actionlint'] });
   expect(await runProgram('actionlint', [file])).toMatchObject({ code: 0, stdout: '' });
+  const workflow = readFileSync(file, 'utf8');
+  expect(workflow).not.toMatch(/\$\{\{ *(vars|secrets)\./);
 
   const readOnly = createServer((request, response) =>
     response.writeHead(request.method === 'GET' ? 200 : 403).end('[]'),
   );
   await once(readOnly.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => void readOnly.close());
-  const { write, commit, path } = checkoutOf({ 'network/app.yaml': network() }, onTestFinished);
-  write('network/app.yaml', network('0.0.0.0/0'));
-  commit();
-  write('bin/ackord', `#!/bin/sh\nexec "${process.execPath}" "${CLI}" "$@"\n`, 0o755);
-  const env = isolatedEnvironment({
-    PATH: `${path}/bin:${process.env.PATH}`,
+  const { run, read } = promotionIn(onTestFinished);
+  const { code, stderr } = await run(parse(workflow).jobs.preview.steps.at(-1).run, {
     GITHUB_API_URL: `http://127.0.0.1:${readOnly.address().port}`,
     GITHUB_REPOSITORY: 'acme/infra',
     GITHUB_REF: 'refs/pull/7/merge',
+    GITHUB_BASE_REF: 'main',
     GITHUB_TOKEN: 'read-only',
-    GITHUB_STEP_SUMMARY: `${path}/summary.md`,
+    GITHUB_STEP_SUMMARY: 'summary.md',
   });
-  const step = parse(readFileSync(file, 'utf8')).jobs.preview.steps.at(-1).run;
-  expect(await runProgram('sh', ['-ec', step], { cwd: path, env })).toMatchObject({
-    code: 0,
-    stderr: expect.stringContaining('no comment was posted'),
+  expect(code).toBe(1);
+  expect(stderr).toMatch(/^::error title=ackord%3A opened-to-internet,file=releases\/prod.yaml,line=2::/m);
+  expect(stderr).toContain('warning: no comment was posted');
+  expect(read('summary.md')).toContain('`v1` → `v2`');
+});
+
+test('the GitLab example writes its code quality report without a token', async ({ expect, onTestFinished }) => {
+  const { script, artifacts } = parse(readFileSync(projectPath('examples/ci/gitlab-ci.yaml'), 'utf8'))['aws-preview'];
+  const { run, read } = promotionIn(onTestFinished);
+  const variables = { CI_MERGE_REQUEST_DIFF_BASE_SHA: 'HEAD^', CI_MERGE_REQUEST_TARGET_BRANCH_NAME: 'main' };
+  expect(await run(script.at(-1), variables)).toMatchObject({ code: 1, stderr: '' });
+  expect(JSON.parse(read(artifacts.reports.codequality))[0]).toMatchObject({
+    check_name: 'opened-to-internet',
+    severity: 'critical',
+    location: { path: 'releases/prod.yaml', lines: { begin: 2 } },
   });
-  expect(readFileSync(env.GITHUB_STEP_SUMMARY, 'utf8')).toContain('opened-to-internet');
 });
 
 test('the manual lists every code, and shows what its example really prints', async ({ expect, onTestFinished }) => {

@@ -19,9 +19,7 @@ const OUTPUT = `filled: |
 
 /** Argo CD's own two functions, which Helm lacks, as templates. */
 const NORMALIZE = `{{ define "normalize" }}{{ regexReplaceAll "[^-a-z0-9.]" (lower .) "-" | trunc 253 | trimAll "-." }}{{ end }}`;
-const SLUG = `{{ if regexMatch "[^[:ascii:]]" . }}{{ fail "slugify is supported only for ASCII" }}{{ end }}
-  {{- $slug := regexReplaceAll "[\\"']" (lower . | replace "&" "and" | replace "@" "at") "" }}
-  {{- $slug = regexReplaceAll "[^a-z0-9_]+" $slug "-" | trimAll "-_" }}`;
+const SLUG = `{{ $slug := regexReplaceAll "[-.]+" (include "normalize" .) "-" }}`;
 
 const ACTION = /\{\{(?:"(?:[^"\\]|\\.)*"|`[^`]*`|[^"`])*?\}\}/g;
 const STRING_OR_FUNCTION =

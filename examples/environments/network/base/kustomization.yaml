@@ -1,0 +1,1 @@
+resources: [vpc.yaml, admins.yaml, security-groups.yaml]

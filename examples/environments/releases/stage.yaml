@@ -1,0 +1,2 @@
+environment: stage
+revision: v1
