@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { groupedBy } from '../../core/values.ts';
 import type { Origin } from '../../plugin/problems.ts';
 import type { Finding, Named } from '../report.ts';
@@ -35,11 +36,14 @@ export function withPlaces(findings: readonly Finding[], renders: Renders): Find
     const own = editsOf(source);
     const inherited = [...lineOf(unit.parent)].flatMap(({ sources }) => sources).map(editsOf);
     const edits = [own, ...inherited].find((some) => some.length > 0) ?? [];
-    const clues = (edits === own ? [found.object.name] : [unit.name, source.revision]).filter(
-      (clue) => clue !== undefined,
-    );
+    const clues = edits === own ? [found.object.name] : cluesTo(member);
     return { ...found, ...(placeAmong(edits, clues) ?? (isInSight && found.file ? {} : unit.declaration?.originOf())) };
   });
+}
+
+/** What may stand near the line that made or promoted an Application, the most telling first. */
+function cluesTo({ source, unit: { name = '' } }: Member): string[] {
+  return [name, posix.basename(source.path ?? ''), ...name.split('-').reverse(), source.revision ?? ''].filter(Boolean);
 }
 
 interface Edit {

@@ -52,8 +52,7 @@ export class Repositories {
     const isHere = clone === this.#here;
     if (!isHere || moves === 'no') return pinned(clone, revision, isHere ? undefined : repoURL);
     if (moves === 'yes') return { tree: side, isHere };
-    if (!(await clone.commitOf(revision))) return { ...missing(revision), maybe: side };
-    const fix = 'pass --branch with the branch that it merges into';
+    const fix = 'pass --branch with the branch that it merges into, and fetch every branch and tag';
     return { refusal: new Refusal(`the change may or may not merge into ${revision}`, { fix }), maybe: side };
   }
 
@@ -84,8 +83,7 @@ async function pinned(clone: Clone, revision: string, otherURL: string | undefin
 }
 
 function missing(revision: string, repoURL?: string): { refusal: Refusal } {
-  const fetch = 'fetch every branch and tag (fetch-depth: 0 in GitHub Actions, GIT_DEPTH: 0 in GitLab CI)';
-  const fix = `push ${revision} if it is new and ${fetch}${repoURL ? '' : `, or pass --branch ${revision} if the change merges into it`}`;
+  const fix = `push ${revision} if it is new, and fetch every branch and tag (fetch-depth: 0 in GitHub Actions)`;
   return {
     refusal: new Refusal(`the revision ${revision} is not in the clone${repoURL ? ` of ${repoURL}` : ''}`, { fix }),
   };

@@ -7,6 +7,10 @@ const FEW_APPLICATIONS = 3;
 
 export function applicationsSection({ applications }: Report): Section {
   const hasClusters = applications.some(({ cluster }) => cluster !== 'in-cluster');
+  const destinationOf = ({ name, cluster, namespace }: ApplicationReach): Cell => [
+    ...(hasClusters ? [{ code: cluster }] : []),
+    ...(hasClusters || namespace !== name ? [{ code: namespace }] : []),
+  ];
   const alike = groupedBy(applications, ({ state, before, after, changes }) =>
     JSON.stringify([state, before, after, changes]),
   );
@@ -31,9 +35,7 @@ export function applicationsSection({ applications }: Report): Section {
           [],
         ),
       ];
-    return same.map((one) =>
-      rowOf(one, [{ code: one.name }], [...(hasClusters ? [{ code: one.cluster }] : []), { code: one.namespace }]),
-    );
+    return same.map((one) => rowOf(one, [{ code: one.name }], destinationOf(one)));
   });
   return { title: 'Applications', columns: ['Application', 'Destination', 'Revision', 'Effect'], rows };
 }
