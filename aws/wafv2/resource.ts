@@ -53,7 +53,8 @@ export function wafAdapter<Spec extends WafSpec, Raw extends RawResource>(
     },
 
     // Finding them means reading every ACL and group, so that waits until AWS has said that there are some.
-    dependents: async (aws, { id, arn = '' }) => (inventory(aws).isInUse(id) ? referrersOf(aws, arn) : []),
+    dependents: async (aws, { id, arn = '' }, { thorough } = {}) =>
+      thorough || inventory(aws).isInUse(id) ? referrersOf(aws, arn) : [],
 
     perform: (aws, step, beforeSend) => inventory(aws).write(step, () => aws.write(step, beforeSend)),
   };

@@ -78,8 +78,8 @@ export const webAclAdapter: Adapter<WebAclSpec, RawWebAcl> = {
   ...basics,
   facts: capacityFacts,
 
-  async dependents(aws, { id, arn, spec: { scope, resourceARNs: ours = [] } }) {
-    const isWorthAsking = ours.length > 0 || Inventory.of(aws, webAcl.name).isInUse(id);
+  async dependents(aws, { id, arn, spec: { scope, resourceARNs: ours = [] } }, { thorough } = {}) {
+    const isWorthAsking = thorough || ours.length > 0 || Inventory.of(aws, webAcl.name).isInUse(id);
     const users = isWorthAsking && scope === 'REGIONAL' ? await usersOf(aws, arn) : [];
     return users.filter((user) => !ours.includes(user)).map((user) => ({ id: user, description: user }));
   },

@@ -81,7 +81,7 @@ export function basicsOf<Spec extends WafSpec, Raw extends RawResource = RawReso
 
     canonicalize: (spec, report) => canonicalTree(schema(), spec, ['spec'], report) as Spec,
     regionOf: ({ scope }) => (scope === 'CLOUDFRONT' ? CLOUDFRONT_REGION : undefined),
-    collides: (spec, other) => spec.name === other.spec.name && spec.scope === other.spec.scope,
+    occupies: ({ name, scope }) => ({ key: [name, scope] }),
 
     observe: (raw) => ({
       id: raw.Id,

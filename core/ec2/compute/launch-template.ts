@@ -150,5 +150,5 @@ export const launchTemplate = ec2Kind<TemplateSpec, RawTemplate>({
     ec2Step('DeleteLaunchTemplate', { LaunchTemplateId: id }, { description: `delete launch template ${id}` }),
   ],
   imported: ({ spec }) => (spec.data.userData ? { caution: 'its user data is printed: check it for secrets' } : {}),
-  collides: (spec, other) => spec.name === other.spec.name,
+  occupies: ({ name }) => ({ key: [name] }),
 });

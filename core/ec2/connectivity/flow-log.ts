@@ -189,8 +189,8 @@ export const flowLog = ec2Kind<FlowLogSpec, FlowLog>({
   }),
   update: (_spec, live) => deliveryFailure(live.raw),
   remove: ({ id }) => [ec2Step('DeleteFlowLogs', { FlowLogIds: [id] }, { description: `delete flow log ${id}` })],
-  collides: (spec, { spec: other }) =>
-    spec.resourceID === other.resourceID &&
-    spec.trafficType === other.trafficType &&
-    (spec.logDestination ? spec.logDestination === other.logDestination : spec.logGroupName === other.logGroupName),
+  occupies: ({ resourceID, trafficType, logDestination, logGroupName }) => ({
+    // A log group may be given by its ARN or by its name.
+    key: [resourceID, trafficType, logDestination?.replace(/^.*:log-group:/, '') ?? logGroupName],
+  }),
 });

@@ -4,7 +4,7 @@ import type { PlanItem, Step } from '../../plan/plan.ts';
 import type { Reporter } from '../../problems.ts';
 import * as s from '../../schema/schema.ts';
 import { tagsField } from '../../tags.ts';
-import { asSet, sameValue, unless } from '../../values.ts';
+import { asSet, unless } from '../../values.ts';
 import { ec2Step, tagSpecifications } from '../calls.ts';
 import { ec2Kind, phaseIn } from '../declare.ts';
 import { disown } from '../disown.ts';
@@ -157,6 +157,5 @@ export const peeringConnection = ec2Kind<PeeringSpec, VpcPeeringConnection>({
   imported: ({ spec }, { account, region }) => ({
     spec: { peerOwnerID: unless(spec.peerOwnerID, account), peerRegion: unless(spec.peerRegion, region) },
   }),
-  collides: (spec, { phase, spec: other }) =>
-    phase !== 'failed' && sameValue(asSet([spec.vpcID, spec.peerVPCID]), asSet([other.vpcID, other.peerVPCID])),
+  occupies: ({ vpcID, peerVPCID }) => ({ key: asSet([vpcID, peerVPCID]) }),
 });

@@ -93,9 +93,5 @@ export const transitAttachment = ec2Kind<TransitAttachmentSpec, TransitGatewayVp
     const purpose = { description: `delete attachment ${live.id}`, settles: true };
     return [ec2Step('DeleteTransitGatewayVpcAttachment', { TransitGatewayAttachmentId: live.id }, purpose)];
   },
-  collides: (spec, { phase, spec: other }) =>
-    phase !== 'gone' &&
-    phase !== 'failed' &&
-    spec.vpcID === other.vpcID &&
-    spec.transitGatewayID === other.transitGatewayID,
+  occupies: ({ vpcID, transitGatewayID }) => ({ key: [vpcID, transitGatewayID] }),
 });

@@ -5,6 +5,7 @@ import { statusColumn } from '../fields.ts';
 import { canonicalGroup } from './canonical.ts';
 import { DIRECTIONS } from './entries.ts';
 import { importedGroup } from './imported.ts';
+import { markedRules } from './marked.ts';
 import { entriesOn, observeGroup, type RawGroup } from './observe.ts';
 import { ALL_PROTOCOLS } from './protocol.ts';
 import { groupSpec, groupStatus, type GroupSpec } from './schema.ts';
@@ -22,6 +23,7 @@ export const securityGroup: Kind<GroupSpec, RawGroup> = {
   columns: [statusColumn('ID', 'id')],
 
   canonicalize: canonicalGroup,
+  attachments: markedRules,
   fixed: ['name', 'description', 'vpcID'],
   plansAroundUnresolved: true,
 
@@ -73,6 +75,5 @@ export const securityGroup: Kind<GroupSpec, RawGroup> = {
     return [...untie, ec2Step('DeleteSecurityGroup', { GroupId: live.id }, { description })];
   },
   imported: importedGroup,
-  collides: (spec, { spec: other }) =>
-    spec.vpcID === other.vpcID && spec.name.toLowerCase() === other.name.toLowerCase(),
+  occupies: ({ vpcID, name }) => ({ key: [vpcID, name.toLowerCase()] }),
 };

@@ -1,5 +1,4 @@
 import type { CreateSubnetResult } from '@aws-sdk/client-ec2';
-import { overlaps } from '../../cidr.ts';
 import type { Kind } from '../../kind.ts';
 import { ec2Step, retagEc2, tagSpecifications } from '../calls.ts';
 import { statusColumn } from '../fields.ts';
@@ -55,7 +54,5 @@ export const subnet: Kind<SubnetSpec, RawSubnet> = {
   retag: retagEc2,
   remove: ({ id }) => [ec2Step('DeleteSubnet', { SubnetId: id }, { description: `delete subnet ${id}` })],
   imported: () => ({ spec: { availabilityZoneID: undefined } }),
-  collides: (spec, { spec: other }) =>
-    spec.vpcID === other.vpcID &&
-    (overlaps(spec.cidrBlock, other.cidrBlock) || overlaps(spec.ipv6CIDRBlock, other.ipv6CIDRBlock)),
+  occupies: ({ vpcID, cidrBlock, ipv6CIDRBlock }) => ({ key: [vpcID], cidrs: [cidrBlock, ipv6CIDRBlock] }),
 };
