@@ -1,0 +1,167 @@
+import type { PrefixListSpec } from '../ec2/prefix-list/schema.ts';
+import { DIRECTIONS, type Direction, type Entry } from '../ec2/security-group/entries.ts';
+import type { GroupSpec } from '../ec2/security-group/schema.ts';
+import { packetsOverlap, subtractPackets, unitePackets, type Packets } from '../traffic/packets.ts';
+import { subtract } from '../traffic/ranges.ts';
+import { groupedBy } from '../values.ts';
+import {
+  addressesInList,
+  atMost,
+  entriesIn,
+  packetsIn,
+  withAddresses,
+  type Group,
+  type List,
+} from './group-traffic.ts';
+import { indexed, othersPending, vpcOf, type Guard, type Peer, type Peers } from './peers.ts';
+
+// A network interface allows what any of its groups allows, and no spec says which groups share an interface. So any
+// two groups of a VPC count as one firewall: an addition never waits, and a removal waits for those that it overlaps.
+
+type Member = Peer<{ securityGroupIDs?: string[] }>;
+
+const MEMBER_KINDS = ['Instance', 'VPCEndpoint'];
+export const GROUP_KINDS = ['SecurityGroup', 'ManagedPrefixList', ...MEMBER_KINDS];
+
+/** Traffic that a group would stop allowing. */
+interface Loss {
+  group: Group;
+  direction: Direction;
+  /** The entries that allow it now. */
+  entries: readonly Entry[];
+  packets: Packets;
+  /** The only groups that can take it over, when it is lost to one known member. */
+  among?: readonly string[];
+}
+
+export function groupsGuard(self: Peer, peers: Peers): Guard {
+  const isAlone = !othersPending(self, GROUP_KINDS, peers);
+  return (next) =>
+    (isAlone && next === self.wanted ? [] : lossesOf(self, next, peers))
+      .filter(({ packets }) => packets.length > 0)
+      .flatMap((loss) => [...addingGroups(loss, peers), ...addingLists(loss, peers), ...joiningMembers(loss, peers)])
+      // A list that has no room for all its additions must keep what those will replace.
+      .filter((peer) => peer !== self || self.name.kind === 'ManagedPrefixList');
+}
+
+function lossesOf(self: Peer, next: object | undefined, peers: Peers): Loss[] {
+  // AWS deletes no group or list that is in use, and a member that is deleted has no traffic to keep.
+  if (!next) return [];
+  return DIRECTIONS.flatMap((direction) => {
+    if (self.name.kind === 'SecurityGroup') return lossOfRules(self as Group, next as GroupSpec, direction, peers);
+    if (self.name.kind === 'ManagedPrefixList')
+      return lossesOfList(self as List, next as PrefixListSpec, direction, peers);
+    return lossesOfMember(self, (next as NonNullable<Member['live']>).securityGroupIDs, direction, peers);
+  });
+}
+
+function beyond(packets: Packets, kept: Packets, peers: Peers): Packets {
+  return subtractPackets(atMost(subtractPackets(packets, kept), peers), kept);
+}
+
+/** The group's own planner puts its additions first, so they count as kept. */
+function lossOfRules(group: Group, next: GroupSpec, direction: Direction, peers: Peers): Loss[] {
+  const kept = entriesIn(group, next, direction, peers);
+  const entries = without(entriesIn(group, group.live, direction, peers), kept);
+  if (entries.length === 0) return [];
+  const packets = beyond(packetsIn(entries, 'live', peers), packetsIn(kept, 'both', peers), peers);
+  return [{ group, direction, entries, packets }];
+}
+
+function lossesOfList(list: List, next: PrefixListSpec, direction: Direction, peers: Peers): Loss[] {
+  const lost = subtract(addressesInList(list.live), addressesInList(next));
+  if (lost.length === 0) return [];
+  return peers.ofKind<GroupSpec>('SecurityGroup').flatMap((group) => {
+    const entries = entriesIn(group, group.live, direction, peers).filter(({ peer }) => peer === list.id);
+    if (entries.length === 0) return [];
+    const kept = packetsIn(without(lastingEntries(group, direction, peers), entries), 'both', peers);
+    const packets = subtractPackets(unitePackets(entries.map((entry) => withAddresses(entry, lost))), kept);
+    return [{ group, direction, entries, packets }];
+  });
+}
+
+/** A member that leaves a group loses that group's rules, and the rules of other groups that name it. */
+function lossesOfMember(member: Member, next: string[] = [], direction: Direction, peers: Peers): Loss[] {
+  const left = member.live?.securityGroupIDs?.filter((id) => !next.includes(id)) ?? [];
+  if (left.length === 0 || next.length === 0) return [];
+  const kept = groupsWith(next, peers).flatMap((group) => lastingEntries(group, direction, peers));
+  return peers.ofKind<GroupSpec>('SecurityGroup').flatMap((group): Loss[] => {
+    const all = entriesIn(group, group.live, direction, peers);
+    const naming = all.filter(({ peer }) => left.includes(peer));
+    const named = { group, direction, entries: naming, packets: atMost(packetsIn(naming, 'live', peers), peers) };
+    if (!left.includes(group.id)) return [named];
+    const packets = beyond(packetsIn(all, 'live', peers), packetsIn(kept, 'both', peers), peers);
+    return [named, { group, direction, entries: [], packets, among: next }];
+  });
+}
+
+function addingGroups(loss: Loss, peers: Peers): Peer[] {
+  const { direction, packets } = loss;
+  const allowedBy = (entries: readonly Entry[]): Packets => atMost(packetsIn(entries, 'wanted', peers), peers);
+  const wantedBy = (group: Group): Entry[] => entriesIn(group, group.wanted, direction, peers);
+  const vpc = vpcOf(loss.group) ?? '';
+  const byVpc = indexed(peers, 'pending groups', () =>
+    groupedBy(peers.pending<GroupSpec>('SecurityGroup'), (group) => vpcOf(group) ?? ''),
+  );
+  const groups = byVpc.get(vpc) ?? [];
+  const wantedByAll = (): Packets => unitePackets(groups.map((group) => allowedBy(wantedBy(group))));
+  if (peers.indexes && !packetsOverlap(packets, indexed(peers, `${direction} in ${vpc}`, wantedByAll))) return [];
+  return groups.filter(
+    (group) =>
+      mayTakeOver(group, loss) &&
+      packetsOverlap(packets, allowedBy(wantedBy(group))) &&
+      packetsOverlap(packets, allowedBy(without(wantedBy(group), entriesIn(group, group.live, direction, peers)))),
+  );
+}
+
+function addingLists(loss: Loss, peers: Peers): Peer[] {
+  const { direction, packets } = loss;
+  return peers.pending<PrefixListSpec>('ManagedPrefixList').filter((list) => {
+    const added = indexed(peers, `added to ${list.id}`, () =>
+      subtract(addressesInList(list.wanted), addressesInList(list.live)),
+    );
+    if (added.length === 0) return false;
+    const adds = (entry: Entry): boolean =>
+      entry.peer === list.id && packetsOverlap(packets, withAddresses(entry, added));
+    const mayMatter = packets.some(([first, last]) => added.some(([from, to]) => from <= last && first <= to));
+    const groups = mayMatter ? peers.ofKind<GroupSpec>('SecurityGroup') : [];
+    return groups.some(
+      (group) => mayTakeOver(group, loss) && entriesIn(group, group.wanted, direction, peers).some(adds),
+    );
+  });
+}
+
+/** Members that have yet to join a group whose rules, or whose name in a rule, will stand in for what is lost. */
+function joiningMembers({ group, direction, entries, packets }: Loss, peers: Peers): Peer[] {
+  const overlaps = (some: Entry[]): boolean => packetsOverlap(packets, atMost(packetsIn(some, 'wanted', peers), peers));
+  return MEMBER_KINDS.flatMap((kind) => peers.pending<NonNullable<Member['live']>>(kind)).filter((member) => {
+    const wanted = member.wanted?.securityGroupIDs ?? [];
+    const present = wanted.length > 0 && entries.length > 0 ? (member.live?.securityGroupIDs ?? []) : [];
+    const joined = present.length > 0 ? wanted.filter((id) => !present.includes(id)) : [];
+    if (joined.length === 0) return false;
+    const rulesOf = (some: readonly Group[]): Entry[] =>
+      some.flatMap((one) => entriesIn(one, one.wanted, direction, peers));
+    if (present.includes(group.id) && overlaps(rulesOf(groupsWith(joined, peers)))) return true;
+    const neighbours = peers.ofKind<GroupSpec>('SecurityGroup').filter((one) => vpcOf(one) === vpcOf(group));
+    return overlaps(rulesOf(neighbours).filter(({ peer }) => joined.includes(peer)));
+  });
+}
+
+function mayTakeOver(taker: Group, { group, among }: Loss): boolean {
+  return among ? among.includes(taker.id) : vpcOf(taker) === vpcOf(group);
+}
+
+/** The entries that are in force and stay so. */
+function lastingEntries(group: Group, direction: Direction, peers: Peers): Entry[] {
+  const wanted = entriesIn(group, group.wanted, direction, peers);
+  return without(wanted, without(wanted, entriesIn(group, group.live, direction, peers)));
+}
+
+function groupsWith(ids: readonly string[], peers: Peers): Group[] {
+  return ids.flatMap((id) => peers.find<GroupSpec>('SecurityGroup', id) ?? []);
+}
+
+function without(entries: readonly Entry[], others: readonly Entry[]): Entry[] {
+  const keys = new Set(others.map(({ key }) => key));
+  return entries.filter(({ key }) => !keys.has(key));
+}
