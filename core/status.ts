@@ -38,6 +38,7 @@ const persisted = s.object(
     ),
     shared: s.boolean({ description: 'The resource has moved from this name to another object, which still has it.' }),
     usedRole: s.boolean({ description: 'The resource was reached through a role.' }),
+    listedGeneration: s.integer({ description: "The last generation that its Application's list of members named." }),
     pausedSpec: s.string({ description: 'A digest of the spec that had converged when the object was paused.' }),
     waitsFor: s.list(s.string(), { description: 'The objects that this one waits for, as kind/namespace/name.' }),
     waitingSince: s.string({ format: 'date-time', description: 'When the progress deadline began to count.' }),

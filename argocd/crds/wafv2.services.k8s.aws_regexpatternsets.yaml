@@ -184,6 +184,10 @@ spec:
                     usedRole:
                       description: The resource was reached through a role.
                       type: boolean
+                    listedGeneration:
+                      description: The last generation that its Application's list of members named.
+                      type: integer
+                      format: int64
                     pausedSpec:
                       description: A digest of the spec that had converged when the object was paused.
                       type: string

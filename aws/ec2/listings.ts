@@ -1,6 +1,6 @@
 import type { NetworkInterface } from '@aws-sdk/client-ec2';
-import type { Dependent } from '../adapter.ts';
-import { listing } from './describe.ts';
+import type { Dependent } from '../../core/order/dependents.ts';
+import { listing, lookup } from './describe.ts';
 
 export const vpcs = listing('DescribeVpcs', (page) => page.Vpcs, 1000);
 export const subnets = listing('DescribeSubnets', (page) => page.Subnets, 1000);
@@ -10,6 +10,8 @@ export const routeTables = listing('DescribeRouteTables', (page) => page.RouteTa
 export const prefixLists = listing('DescribeManagedPrefixLists', (page) => page.PrefixLists, 100);
 export const natGateways = listing('DescribeNatGateways', (page) => page.NatGateways, 1000);
 export const interfaces = listing('DescribeNetworkInterfaces', (page) => page.NetworkInterfaces, 1000);
+
+export const subnetsById = lookup(subnets, 'subnet-id', (subnet) => subnet.SubnetId);
 
 export function interfaceDependent({
   NetworkInterfaceId: id = '',

@@ -3,12 +3,11 @@ import type { RawSubnet } from '../../core/ec2/subnet/observe.ts';
 import type { SubnetSpec } from '../../core/ec2/subnet/schema.ts';
 import type { Adapter } from '../adapter.ts';
 import { described, lookup } from './describe.ts';
-import { interfaceDependents } from './interface-dependents.ts';
-import { interfaces, routeTables, subnets } from './listings.ts';
+import { routeTables, subnets } from './listings.ts';
+import { occupantsOf } from './occupants.ts';
 import { associationIn } from './routing/dependents.ts';
 
 const subnetsIn = lookup(subnets, 'vpc-id', (raw) => raw.VpcId);
-const interfacesIn = lookup(interfaces, 'subnet-id', (raw) => raw.SubnetId);
 const tablesOf = lookup(routeTables, 'association.subnet-id', (table) =>
   table.Associations?.map((association) => association.SubnetId),
 );
@@ -23,5 +22,5 @@ export const subnetAdapter: Adapter<SubnetSpec, RawSubnet> = {
     return { ...raw, routeTableAssociation: associationIn(await tablesOf(aws, id), id) };
   },
 
-  dependents: async (aws, { id }) => interfaceDependents(aws, await interfacesIn(aws, id)),
+  dependents: (aws, { id }) => occupantsOf(aws, 'subnet', id),
 };

@@ -1,5 +1,6 @@
 import { readDirectives } from '../../core/directives.ts';
 import { formatDuration } from '../../core/duration.ts';
+import type { ObjectName } from '../../core/identity.ts';
 import type { Kind } from '../../core/kind.ts';
 import type { Block } from '../../core/plan/plan.ts';
 import { SEVERITY_OF, type Reason } from '../../core/reasons.ts';
@@ -23,7 +24,8 @@ export function notePause({ persisted, found }: Pass, block: Block | undefined):
  * A wave that waits for ever also blocks the commit that would fix it, so a long wait becomes a stall. A wait for other
  * objects lasts while one of them is within its own deadline, and is a stall as soon as one of them needs a person.
  */
-export function withDeadline(pass: Pass, block: Block): Block {
+export function withDeadline(pass: Pass, given: Block): Block {
+  const block = behindReferences(pass, given);
   const { persisted, runtime, kind, found, name } = pass;
   const earlier = persisted.waitsFor ?? [];
   const awaited = asSet(block.waitsFor?.map(keyOf) ?? []).slice(0, MOST_AWAITED);
@@ -39,7 +41,8 @@ export function withDeadline(pass: Pass, block: Block): Block {
   persisted.waitingSince ??= timestamp(now);
 
   const causes = awaitedFrom(runtime, awaited).filter(({ key }) => key !== keyOf(name));
-  const isHopeless = causes.some(({ object }) => needsPerson(object));
+  // An object that has yet to arrive shows the state of its former version.
+  const isHopeless = block.reason !== 'AwaitingCommit' && causes.some(({ object }) => needsPerson(object));
   const deadline = deadlineOf(runtime, kind, found);
   const others = isHopeless ? [] : causes.map(({ object }) => endOfWait(runtime, object));
   const until = Math.max(Date.parse(persisted.waitingSince) + deadline, ...others);
@@ -49,6 +52,22 @@ export function withDeadline(pass: Pass, block: Block): Block {
   if (isInTime) return isHopeless ? { ...block, stalled: true } : block;
   const message = `No convergence within ${formatDuration(deadline)}. ${block.reason}: ${block.message}`;
   return { reason: 'ProgressDeadlineExceeded', message };
+}
+
+/** AWS may refuse a change only because a target has yet to change, as when a list's resize will free a group's quota. */
+function behindReferences({ context, runtime, persisted, found }: Pass, block: Block): Block {
+  const mayPass =
+    ['QuotaExceeded', 'AwsRejected'].includes(block.reason) && persisted.syncedGeneration !== found.metadata.generation;
+  const isUnderWay = ({ reason, waitsFor = [] }: Block): boolean =>
+    reason === 'AwaitingCommit' ||
+    (waitsFor.length > 0 &&
+      !awaitedFrom(runtime, waitsFor.map(keyOf)).some(({ object }) => needsPerson(object) || isOverdue(object)));
+  const wait = mayPass ? [...context.unready.values()].find(isUnderWay) : undefined;
+  return wait ? { ...wait, message: `${wait.message} ${block.message}` } : block;
+}
+
+function isOverdue(object: KubeObject): boolean {
+  return ['Paused', 'ProgressDeadlineExceeded'].includes(conditionOf(object, SYNCED)?.reason ?? '');
 }
 
 function isTimed({ persisted, found }: Pass, { reason }: Block): boolean {
@@ -70,8 +89,14 @@ function isObserved({ status, metadata }: KubeObject): boolean {
   return status?.observedGeneration === metadata.generation;
 }
 
+/** Whether one object waits for another, directly or through others. */
+export function waitsFor(runtime: Runtime, waiter: ObjectName, awaited: ObjectName): boolean {
+  const [from, to] = [keyOf(waiter), keyOf(awaited)];
+  return from !== to && awaitedFrom(runtime, [from]).some(({ key }) => key === to);
+}
+
 /** The unsynced objects that these keys name, and those that they wait for in turn. */
-export function awaitedFrom({ catalog }: Runtime, keys: readonly string[]): { key: string; object: KubeObject }[] {
+function awaitedFrom({ catalog }: Runtime, keys: readonly string[]): { key: string; object: KubeObject }[] {
   const seen = new Set(keys);
   const found: { key: string; object: KubeObject }[] = [];
   // This also visits the keys that it adds.

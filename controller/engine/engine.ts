@@ -2,20 +2,28 @@ import { ANNOTATION } from '../../core/directives.ts';
 import type { Kind } from '../../core/kind.ts';
 import type { KubeObject } from '../../kube/api.ts';
 import { EventRecorder } from '../kube/events.ts';
+import { Commits } from '../order/commits.ts';
+import { Waiters } from '../order/waiters.ts';
 import { Catalog, type OnChange } from './catalog.ts';
 import type { Environment } from './environment.ts';
 import { idOf, isDeleting, isSynced, keyOf, nameOf, nameOfKey } from './objects.ts';
 import { beginPass, type Runtime } from './pass.ts';
 import { asksTheSame } from './perform.ts';
-import { Queue } from './queue.ts';
+import { Queue, type Priority } from './queue.ts';
 import { reconcile } from './reconcile.ts';
 import { Sweeper } from './sweep.ts';
 
-export function runtimeOf(environment: Environment, onChange?: OnChange): Runtime {
+export function runtimeOf(
+  environment: Environment,
+  onChange?: OnChange,
+  onCommit?: (application: string) => void,
+): Runtime {
   const catalog = new Catalog(environment, onChange);
   return {
     ...environment,
     catalog,
+    commits: new Commits(environment, catalog, onCommit),
+    lastEditAt: -Infinity,
     events: new EventRecorder(environment),
     transient: new Map(),
     beingTaken: new Set(),
@@ -28,11 +36,16 @@ export function runtimeOf(environment: Environment, onChange?: OnChange): Runtim
 export class Engine {
   readonly runtime: Runtime;
   readonly #queue: Queue;
+  readonly #waiters = new Waiters();
   #isStarted = false;
 
   constructor(environment: Environment) {
     const { clock, signal, settings } = environment;
-    this.runtime = runtimeOf(environment, (kind, current, previous) => this.#onChange(kind, current, previous));
+    this.runtime = runtimeOf(
+      environment,
+      (kind, current, previous) => this.#onChange(kind, current, previous),
+      (application) => this.wake((object) => Commits.isOf(object, application) && !isSynced(object), 'urgent'),
+    );
     this.#queue = new Queue({
       clock,
       signal,
@@ -48,10 +61,10 @@ export class Engine {
 
   /** Resolves once every kind is listed. The engine then runs until the environment's signal aborts. */
   async start(): Promise<void> {
-    const { catalog, signal } = this.runtime;
+    const { catalog, commits, signal } = this.runtime;
     const kinds = [...catalog.kinds.values()];
     // No pass may run before all are listed: it would take an object that is not loaded yet for one that is gone.
-    await Promise.all(kinds.map(({ store }) => store.start(signal)));
+    await Promise.all([commits.start(), ...kinds.map(({ store }) => store.start(signal))]);
     this.#isStarted = true;
     this.wake((object) => !isSynced(object));
     const sweeper = new Sweeper(this.runtime, this.#queue);
@@ -60,10 +73,10 @@ export class Engine {
   }
 
   /** Queues a pass for some objects, as when configuration that applies to them has changed. */
-  wake(applies: (object: KubeObject) => boolean): void {
+  wake(applies: (object: KubeObject) => boolean, priority: Priority = 'routine'): void {
     if (!this.#isStarted) return;
     for (const { object } of this.runtime.catalog.all())
-      if (applies(object)) this.#queue.add(keyOf(nameOf(object)), 'routine');
+      if (applies(object)) this.#queue.add(keyOf(nameOf(object)), priority);
   }
 
   /** After the signal has aborted: resolves once the writes that were under way have been recorded. */
@@ -104,14 +117,22 @@ export class Engine {
   }
 
   #onChange(kind: Kind, current: KubeObject | undefined, previous: KubeObject | undefined): void {
-    const { catalog, transient, observer } = this.runtime;
+    const { catalog, observer } = this.runtime;
     observer?.onObjectChange?.(kind, current, previous);
+    const waiters = this.#waiters.afterChange(current, previous, catalog);
     if (!this.#isStarted) return;
+    for (const key of waiters) this.#queue.add(key, 'urgent');
+    this.#queueAffected(kind, current, previous);
+  }
+
+  #queueAffected(kind: Kind, current: KubeObject | undefined, previous: KubeObject | undefined): void {
+    const { catalog, transient, clock } = this.runtime;
     const object = (current ?? previous) as KubeObject;
     const isEdit = !current || !previous || !asksTheSame(current, previous);
     const hasNewId = idOf(kind, current) !== idOf(kind, previous);
     if (!current) transient.delete(keyOf(nameOf(object)));
     else if (isEdit || lostStatus(current, previous)) this.#hurry([current]);
+    if (isEdit && current) this.runtime.lastEditAt = clock.now();
     if (isEdit || hasNewId) this.#hurry(catalog.movePartnersOf(object));
     if (!hasNewId && stageOf(current) === stageOf(previous)) return;
     // A converged referrer cares about its target's id, but not about its readiness.

@@ -7,7 +7,6 @@ import { backoff } from '../../aws/clock.ts';
 import type { KubeObject } from '../../kube/api.ts';
 import { breakerBlock, noteAccepted, noteUnconfirmed } from './breaker.ts';
 import { blockFor } from './failures.ts';
-import { handoverBlock } from './handover.ts';
 import { writeStatus } from './object-writes.ts';
 import { isDeleting } from './objects.ts';
 import { isDrift, Superseded, type Pass, type PlacedPass } from './pass.ts';
@@ -59,7 +58,7 @@ export async function performSteps(pass: PlacedPass, steps: readonly Step[]): Pr
   const closed = new Set<string | undefined>();
   for (const step of steps) {
     if (closed.has(step.lane)) continue;
-    const block = handoverBlock(pass, step) ?? breakerBlock(pass, step) ?? (await attempt(pass, step, progress));
+    const block = breakerBlock(pass, step) ?? (await attempt(pass, step, progress));
     if (block) {
       progress.blocks.push(block);
       closed.add(step.lane);

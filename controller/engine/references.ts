@@ -5,8 +5,11 @@ import { referencesOf, resolveReferences, standInFor, type ObjectReference } fro
 import type { Condition } from '../../core/status.ts';
 import { valueAt } from '../../core/values.ts';
 import { hasStatus, type KubeObject } from '../../kube/api.ts';
+import { awaitingCommit } from '../order/commits.ts';
+import { unusableValues } from '../order/unusable.ts';
+import { waitsFor } from './deadline.ts';
 import { conditionOf, isDeleting, nameOf, SYNCED } from './objects.ts';
-import type { Pass } from './pass.ts';
+import { isDrift, type Pass } from './pass.ts';
 
 /** A value may be known and still not be ready for a new use. */
 interface Resolution {
@@ -27,6 +30,7 @@ export async function resolveSpec(pass: Pass, spec: TaggedSpec): Promise<void> {
   const { kind, name } = pass;
   const references = referencesOf(kind, spec, name.namespace);
   pass.runtime.catalog.noteReferences(name, references.map(nameOfTarget));
+  if (!isDrift(pass)) await pass.runtime.commits.catchUp(pass);
   const values = new Map<string, string>();
   const [unresolved, unready] = [new Map<string, Block>(), new Map<string, Block>()];
   for (const [identity, reference] of new Map(references.map((one) => [identityOf(one), one]))) {
@@ -34,29 +38,29 @@ export async function resolveSpec(pass: Pass, spec: TaggedSpec): Promise<void> {
     values.set(identity, value ?? standInFor(reference));
     if (block) (value ? unready : unresolved).set(value ?? standInFor(reference), block);
   }
+  const valueOf = (reference: ObjectReference): string => values.get(identityOf(reference)) ?? '';
+  pass.desired = references.length > 0 ? resolveReferences(kind, spec, name.namespace, valueOf) : spec;
+  for (const [value, block] of await unusableValues(pass, pass.desired)) unready.set(value, block);
   pass.context = { ...pass.context, unresolved, unready };
-  if (references.length === 0) {
-    pass.desired = spec;
-    return;
-  }
-  pass.desired = resolveReferences(kind, spec, name.namespace, (reference) => values.get(identityOf(reference)) ?? '');
+  if (references.length === 0) return;
   const [missing] = unresolved.values();
   pass.extraConditions.push({ type: 'ACK.ReferencesResolved', status: missing ? 'False' : 'True', ...missing });
 }
 
-async function resolve({ runtime, name }: Pass, reference: ObjectReference): Promise<Resolution> {
+async function resolve(pass: Pass, reference: ObjectReference): Promise<Resolution> {
+  const { runtime, name } = pass;
   const { target, namespace } = reference;
   const targetName = nameOfTarget(reference);
   const label = displayName(targetName);
   if (namespace !== name.namespace && !runtime.settings.crossNamespaceReferences) {
-    const message = `${label} is in another namespace, which --enable-cross-namespace=false forbids. Use its id.`;
+    const message = `${label} is in another namespace, which --enable-cross-namespace=false forbids. Give its id instead, or move the object there if it attaches to it.`;
     return { block: { reason: 'ReferenceNotAllowed', message } };
   }
   const resource = { apiVersion: `${target.group}/${API_VERSION}`, plural: target.plural };
   const cached = runtime.catalog.get(targetName);
   try {
     const object = cached?.apiVersion === resource.apiVersion ? cached : await runtime.kube.get(resource, targetName);
-    if (object) return judge(object, reference, label);
+    if (object) return judge(pass, object, reference);
     return {
       block: { reason: 'ReferenceNotFound', message: `${label} does not exist. Create it, or correct the reference.` },
     };
@@ -76,12 +80,17 @@ async function resolve({ runtime, name }: Pass, reference: ObjectReference): Pro
   }
 }
 
-function judge(object: KubeObject, { target, needs }: ObjectReference, label: string): Resolution {
+function judge(pass: Pass, object: KubeObject, { target, needs }: ObjectReference): Resolution {
+  const label = displayName(nameOf(object));
   const value = (valueAt(object, target.field) as string | undefined) || undefined;
   // ACK's own controllers record no generation.
   const isCurrent = (object.status?.observedGeneration ?? object.metadata.generation) === object.metadata.generation;
   const synced = isCurrent ? conditionOf(object, SYNCED) : undefined;
-  if (value && (needs === 'id' || synced?.status === 'True') && !isDeleting(object)) return { value };
+  const isAwaited = needs === 'synced' && !isDrift(pass) && pass.runtime.commits.awaits(pass.found, nameOf(object));
+  if (isAwaited) return { value, block: awaitingCommit(nameOf(object)) };
+  // A target that is held back for this very object would never be synced first.
+  const isUsable = needs === 'id' || synced?.status === 'True' || waitsFor(pass.runtime, nameOf(object), pass.name);
+  if (value && isUsable && !isDeleting(object)) return { value };
   const state = isDeleting(object) ? 'is being deleted' : describeLack(needs, synced);
   const message = `Waiting for ${label}, which ${state}. See its conditions.`;
   return { value, block: { reason: 'ReferenceNotReady', message, waitsFor: [nameOf(object)] } };

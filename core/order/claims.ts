@@ -1,4 +1,5 @@
 import { displayName } from '../identity.ts';
+import type { Live } from '../kind.ts';
 import type { Block } from '../plan/plan.ts';
 import { compareText } from '../values.ts';
 import { attachingOf, listedBy, otherListers, withListed, type Attaching } from './attachments.ts';
@@ -22,6 +23,10 @@ export interface Circumstances {
   isNewlyAdopted: boolean;
   /** It is a VPC's default ACL, which has every subnet that no other has. */
   isFallback: boolean;
+}
+
+export function isFallback(live: Live | undefined): boolean {
+  return (live?.raw as { IsDefault?: boolean } | undefined)?.IsDefault === true;
 }
 
 export interface Restraint {

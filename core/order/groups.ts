@@ -2,7 +2,7 @@ import type { PrefixListSpec } from '../ec2/prefix-list/schema.ts';
 import { DIRECTIONS, type Direction, type Entry } from '../ec2/security-group/entries.ts';
 import type { GroupSpec } from '../ec2/security-group/schema.ts';
 import { packetsOverlap, subtractPackets, unitePackets, type Packets } from '../traffic/packets.ts';
-import { subtract } from '../traffic/ranges.ts';
+import { intersect, subtract, union } from '../traffic/ranges.ts';
 import { groupedBy } from '../values.ts';
 import {
   addressesInList,
@@ -36,12 +36,32 @@ interface Loss {
 
 export function groupsGuard(self: Peer, peers: Peers): Guard {
   const isAlone = !othersPending(self, GROUP_KINDS, peers);
-  return (next) =>
-    (isAlone && next === self.wanted ? [] : lossesOf(self, next, peers))
+  const isList = self.name.kind === 'ManagedPrefixList';
+  return (next) => {
+    if (isAlone && next === self.wanted) return [];
+    const takers = lossesOf(self, next, peers)
       .filter(({ packets }) => packets.length > 0)
-      .flatMap((loss) => [...addingGroups(loss, peers), ...addingLists(loss, peers), ...joiningMembers(loss, peers)])
-      // A list that has no room for all its additions must keep what those will replace.
-      .filter((peer) => peer !== self || self.name.kind === 'ManagedPrefixList');
+      .flatMap((loss) => [...addingGroups(loss, peers), ...addingLists(loss, peers), ...joiningMembers(loss, peers)]);
+    // A list that has no room for all its additions must keep what those will replace.
+    return isList
+      ? [...takers, ...makingRoom(self as List, next as PrefixListSpec, peers)]
+      : takers.filter((peer) => peer !== self);
+  };
+}
+
+/** A list counts as its `maxEntries` in each group that uses it, so it grows after those have shed their rules. */
+function makingRoom(list: List, next: PrefixListSpec | undefined, peers: Peers): Peer[] {
+  if (!next || !list.live || next.maxEntries <= list.live.maxEntries) return [];
+  const sheds = (group: Group, direction: Direction): boolean => {
+    const present = entriesIn(group, group.live, direction, peers);
+    return (
+      present.some(({ peer }) => peer === list.id) &&
+      without(present, entriesIn(group, group.wanted, direction, peers)).length > 0
+    );
+  };
+  return peers
+    .pending<GroupSpec>('SecurityGroup')
+    .filter((group) => !peers.waitsFor(group, list) && DIRECTIONS.some((direction) => sheds(group, direction)));
 }
 
 function lossesOf(self: Peer, next: object | undefined, peers: Peers): Loss[] {
@@ -116,15 +136,13 @@ function addingGroups(loss: Loss, peers: Peers): Peer[] {
 
 function addingLists(loss: Loss, peers: Peers): Peer[] {
   const { direction, packets } = loss;
+  const lost = union(packets.map(([first, last]) => [first, last]));
   return peers.pending<PrefixListSpec>('ManagedPrefixList').filter((list) => {
-    const added = indexed(peers, `added to ${list.id}`, () =>
-      subtract(addressesInList(list.wanted), addressesInList(list.live)),
-    );
-    if (added.length === 0) return false;
+    const wanted = intersect(addressesInList(list.wanted), lost);
+    const added = wanted.length > 0 ? subtract(wanted, addressesInList(list.live)) : [];
     const adds = (entry: Entry): boolean =>
       entry.peer === list.id && packetsOverlap(packets, withAddresses(entry, added));
-    const mayMatter = packets.some(([first, last]) => added.some(([from, to]) => from <= last && first <= to));
-    const groups = mayMatter ? peers.ofKind<GroupSpec>('SecurityGroup') : [];
+    const groups = added.length > 0 ? peers.ofKind<GroupSpec>('SecurityGroup') : [];
     return groups.some(
       (group) => mayTakeOver(group, loss) && entriesIn(group, group.wanted, direction, peers).some(adds),
     );

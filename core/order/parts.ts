@@ -86,11 +86,7 @@ const groupParts: Parts<GroupSpec> = {
 
 const listParts: Parts<PrefixListSpec> = {
   of: ({ entries }) => named('entry', entries, ({ cidr }) => cidr),
-  assemble(wanted, parts, live) {
-    const maxEntries =
-      parts.size > wanted.maxEntries ? Math.max(wanted.maxEntries, live.maxEntries) : wanted.maxEntries;
-    return { ...wanted, maxEntries, entries: valuesOf(parts, 'entry') };
-  },
+  assemble: (wanted, parts) => ({ ...wanted, entries: valuesOf(parts, 'entry') }),
 };
 
 const tableParts: Parts<RouteTableSpec> = {
@@ -149,7 +145,7 @@ type Member = { securityGroupIDs?: string[] };
 
 export const PARTS = {
   SecurityGroup: groupParts,
-  ManagedPrefixList: listParts,
+  ManagedPrefixList: combined(listParts, whole('maxEntries')),
   Instance: whole<Member>('securityGroupIDs'),
   VPCEndpoint: combined(endpointParts, privateDns, whole('securityGroupIDs')),
   RouteTable: tableParts,

@@ -16,8 +16,11 @@ import { othersPending, perObject, vpcOf, type Guard, type Peer, type Peers, typ
 type Routed = Peer<{ routeTables?: string[] }>;
 type Table = Peer<RouteTableSpec>;
 
-/** The addresses that each working target gets. A service of AWS is an opaque address, whichever way leads to it. */
+/** The addresses that each working target gets. A service that has an endpoint is an opaque address. */
 type Reach = Map<string, Ranges>;
+
+/** AWS's own services can be reached by the default route too, though policies may tell the two ways apart. */
+const PUBLIC_SERVICE = /^(cn\.)?com\.amazonaws\.(?!vpce\.)/;
 
 const ROUTED_KINDS = ['Subnet', 'InternetGateway'];
 export const ROUTING_KINDS = [
@@ -103,17 +106,21 @@ function reachOf(tableId: string | undefined, around: Surroundings): Reach {
   const reach: Reach = table
     ? reachOfRoutes(view(table)?.routes ?? [], around)
     : new Map([[`${tableId}`, ALL_ADDRESSES]]);
-  const hasWayOut =
-    !table || view(table)?.routes?.some((route) => isDefault(route) && reach.get(targetOf(route))?.length);
-  const services = endpoints.flatMap((endpoint) => {
-    const { serviceName } = endpoint.wanted ?? endpoint.live ?? {};
-    const spec = view(endpoint);
-    const isServed = spec?.privateDNSEnabled || spec?.routeTableIDs?.includes(tableId ?? '');
-    return serviceName && (isServed || (hasWayOut && /^(cn\.)?com\.amazonaws\.(?!vpce\.)/.test(serviceName)))
-      ? [serviceName]
-      : [];
-  });
-  return reach.set('services', addressesOf(services));
+  const wayOut = table
+    ? view(table)
+        ?.routes?.filter(isDefault)
+        .map(targetOf)
+        .find((target) => reach.get(target)?.length)
+    : `${tableId}`;
+  const serviceOf = (endpoint: Peer<EndpointSpec>): string => (endpoint.wanted ?? endpoint.live)?.serviceName ?? '';
+  const serves = (spec: EndpointSpec | undefined): boolean =>
+    spec?.privateDNSEnabled === true || (spec?.routeTableIDs?.includes(tableId ?? '') ?? false);
+  const served = endpoints.filter((endpoint) => serves(view(endpoint))).map(serviceOf);
+  const others = endpoints
+    .map(serviceOf)
+    .filter((service) => !served.includes(service) && PUBLIC_SERVICE.test(service));
+  if (wayOut) reach.set(wayOut, union([...(reach.get(wayOut) ?? []), ...addressesOf(others)]));
+  return reach.set('an endpoint', addressesOf(served));
 }
 
 function isDefault(route: Route): boolean {

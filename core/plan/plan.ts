@@ -23,7 +23,6 @@ export interface Step {
   settles?: boolean;
   /** The traffic that this step interrupts. It is sent only with consent. */
   disruption?: string;
-  /** The id of what it lets go of. It waits while another object of the kind names that id, and so will swap it over. */
   releases?: string;
   /** Names the change that this step is part of. If AWS refuses the step, that change is given up, and the next plan undoes it. */
   abandons?: string;
@@ -70,7 +69,11 @@ const RANK: Record<Severity, number> = { paused: 0, terminal: 1, stalled: 2, wai
 
 /** One block for several: the gravest reason, with each distinct message. */
 export function gravest(blocks: readonly Block[]): Block | undefined {
-  const ordered = blocks.toSorted((a, b) => RANK[SEVERITY_OF[a.reason]] - RANK[SEVERITY_OF[b.reason]]);
+  // What is kept for another object fills a quota only until that object has taken it over.
+  const isKeeping = blocks.some(({ reason, waitsFor }) => reason === 'AwaitingTakeover' && waitsFor);
+  const rankOf = ({ reason }: Block): number =>
+    isKeeping && reason === 'QuotaExceeded' ? RANK.waiting + 1 : RANK[SEVERITY_OF[reason]];
+  const ordered = blocks.toSorted((a, b) => rankOf(a) - rankOf(b));
   const messages = [...new Set(ordered.map((block) => block.message))];
   const waitsFor = blocks.flatMap((block) => block.waitsFor ?? []);
   if (!ordered[0]) return undefined;

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { assessHealth } from '../sandbox/argo/health.ts';
+import { runHealthScript } from '../sandbox/argo/health.ts';
 import { test } from '../sandbox/fixture.ts';
 import { condition } from '../sandbox/kube.ts';
 import { cidrs, prefixList, securityGroup, subnet, tcp, vpc } from '../sandbox/manifests.ts';
@@ -84,7 +84,7 @@ test('a wait turns Degraded at the progress deadline, and heals when its cause g
     message: expect.stringContaining('main'),
   });
   await kube.unready('Subnet/patient', 'ReferenceNotFound');
-  const health = await assessHealth([await kube.get('Subnet/hasty'), await kube.get('Subnet/patient')]);
+  const health = await runHealthScript([await kube.get('Subnet/hasty'), await kube.get('Subnet/patient')]);
   expect(health.map(({ status }) => status)).toEqual(['Degraded', 'Progressing']);
 
   await kube.apply(vpc());
@@ -182,7 +182,7 @@ test('a paused object is Suspended and left alone until it is resumed', async ({
     await writesOverSweeps(sandbox);
   });
   expect(writes).toEqual([]);
-  expect(await assessHealth([await kube.get(WEB)])).toMatchObject([{ status: 'Suspended' }]);
+  expect(await runHealthScript([await kube.get(WEB)])).toMatchObject([{ status: 'Suspended' }]);
 
   await kube.annotate(WEB, { 'ackord/paused': null });
   expect((await kube.synced(WEB)).status.rules).toMatchObject([{ fromPort: 8443 }]);

@@ -1,4 +1,9 @@
-import { dhcpOptions, type DhcpOptionsSpec, type RawDhcpOptions } from '../../../core/ec2/routing/dhcp-options.ts';
+import {
+  dhcpOptions,
+  isRegionDefault,
+  type DhcpOptionsSpec,
+  type RawDhcpOptions,
+} from '../../../core/ec2/routing/dhcp-options.ts';
 import { networkAcl } from '../../../core/ec2/routing/network-acl/kind.ts';
 import type { NetworkAclSpec } from '../../../core/ec2/routing/network-acl/schema.ts';
 import type { RawNetworkAcl } from '../../../core/ec2/routing/network-acl/update.ts';
@@ -7,6 +12,7 @@ import type { RawRouteTable } from '../../../core/ec2/routing/route-table/observ
 import type { RouteTableSpec } from '../../../core/ec2/routing/route-table/schema.ts';
 import { sameValue } from '../../../core/values.ts';
 import type { Adapter } from '../../adapter.ts';
+import type { Gateway } from '../../gateway.ts';
 import { described, listing, lookup } from '../describe.ts';
 import { routeTables, vpcs } from '../listings.ts';
 import { egressOnlyGatewayAdapter, elasticIpAdapter, internetGatewayAdapter, natGatewayAdapter } from './gateways.ts';
@@ -15,6 +21,8 @@ import { transitAttachmentAdapter, transitGatewayAdapter } from './transit.ts';
 
 const acls = listing('DescribeNetworkAcls', (page) => page.NetworkAcls, 1000);
 const aclsIn = lookup(acls, 'vpc-id', (acl) => acl.VpcId);
+const aclsOf = lookup(acls, 'association.subnet-id', (acl) => acl.Associations?.map(({ SubnetId }) => SubnetId));
+const vpcsById = lookup(vpcs, 'vpc-id', (vpc) => vpc.VpcId);
 const vpcsUsing = lookup(vpcs, 'dhcp-options-id', (vpc) => vpc.DhcpOptionsId);
 
 const routeTableAdapter: Adapter<RouteTableSpec, RawRouteTable> = {
@@ -49,6 +57,16 @@ const dhcpOptionsAdapter: Adapter<DhcpOptionsSpec, RawDhcpOptions> = {
     vpcs: (await vpcsUsing(aws, raw.DhcpOptionsId ?? '')).map(({ VpcId = '' }) => VpcId),
   }),
 };
+
+export async function customAclOf(aws: Gateway, subnet: string): Promise<string | undefined> {
+  return (await aclsOf(aws, subnet)).find(({ IsDefault }) => !IsDefault)?.NetworkAclId;
+}
+
+export async function customOptionsOf(aws: Gateway, vpc: string): Promise<string | undefined> {
+  const [{ DhcpOptionsId: id = 'default' } = {}] = await vpcsById(aws, vpc);
+  const options = id === 'default' ? undefined : await dhcpOptionsAdapter.get(aws, { id });
+  return options && !isRegionDefault(dhcpOptions.observe(options).spec) ? id : undefined;
+}
 
 export const routingAdapters: Adapter[] = [
   routeTableAdapter,

@@ -1,11 +1,11 @@
 import type { RouteTable, RouteTableAssociation } from '@aws-sdk/client-ec2';
-import type { Dependent } from '../../adapter.ts';
+import type { Dependent } from '../../../core/order/dependents.ts';
 import type { Gateway } from '../../gateway.ts';
 import { lookup } from '../describe.ts';
-import { routeTables, subnets } from '../listings.ts';
+import { routeTables, subnetsById } from '../listings.ts';
+import { occupantsOf, workloadsIn } from '../occupants.ts';
 
 const tablesIn = lookup(routeTables, 'vpc-id', (table) => table.VpcId);
-const subnetsById = lookup(subnets, 'subnet-id', (subnet) => subnet.SubnetId);
 
 export function associationsOf({ Associations = [] }: RouteTable): RouteTableAssociation[] {
   return Associations.filter(({ AssociationState }) => !/^dis|^failed/.test(AssociationState?.State ?? ''));
@@ -55,17 +55,44 @@ export async function usersOfTable(aws: Gateway, table: RouteTable): Promise<Dep
 }
 
 /**
- * AWS deletes a target under its routes and leaves them to drop the traffic. So its tables hold it, and so does what
- * they serve, since a table that is being deleted stays for as long as that does.
+ * AWS deletes a target under its routes and leaves them to drop the traffic. So its tables hold it, and so does all
+ * that they serve, down to the workloads behind a NAT gateway: a table that is being deleted stays for as long as those do.
  */
 export async function routeDependents(aws: Gateway, target: string, vpcId: string | undefined): Promise<Dependent[]> {
-  const tables = await tablesRoutingTo(aws, target, vpcId);
-  const users = await Promise.all(tables.map((table) => usersOfTable(aws, table)));
-  return [
-    ...tables.map(({ RouteTableId: id = '' }) => ({
-      id,
-      description: `route table ${id} (it has a route to ${target})`,
-    })),
-    ...users.flat().filter(({ id }) => id !== target),
-  ];
+  const dependents: Dependent[] = [];
+  const targets = new Set([target]);
+  // This also visits the targets that it adds.
+  for (const next of targets) {
+    for (const table of await tablesRoutingTo(aws, next, vpcId)) {
+      const users = await usersOfTable(aws, table);
+      const occupants = (await Promise.all(users.map(({ id }) => occupantsUnder(aws, id)))).flat();
+      for (const { id } of occupants.filter((one) => /^(nat|vpce)-/.test(one.id))) targets.add(id);
+      const { RouteTableId: id = '' } = table;
+      const route = { id, description: `route table ${id} (it has a route to ${target})` };
+      dependents.push(
+        ...(next === target ? [route, ...users, ...occupants] : occupants.filter(({ isWorkload }) => isWorkload)),
+      );
+    }
+  }
+  return dependents.filter(({ id }) => id !== target);
+}
+
+async function occupantsUnder(aws: Gateway, user: string): Promise<Dependent[]> {
+  if (user.startsWith('subnet-')) return occupantsOf(aws, 'subnet', user);
+  // A main table serves whichever subnets have no other.
+  return user.startsWith('vpc-') ? (await occupantsOf(aws, 'vpc', user)).filter(({ isWorkload }) => isWorkload) : [];
+}
+
+/** The workloads that an endpoint serves: those of its VPC, and of the subnets that use its tables. */
+export async function servedByEndpoint(
+  aws: Gateway,
+  vpcId = '',
+  tableIds: readonly string[] = [],
+): Promise<Dependent[]> {
+  const tables = tableIds.length > 0 ? await tablesIn(aws, vpcId) : [];
+  const subnets = tables
+    .filter(({ RouteTableId = '' }) => tableIds.includes(RouteTableId))
+    .flatMap((table) => associationsOf(table).flatMap(({ SubnetId }) => SubnetId ?? []));
+  const served = [workloadsIn(aws, 'vpc', vpcId), ...subnets.map((id) => workloadsIn(aws, 'subnet', id))];
+  return (await Promise.all(served)).flat();
 }

@@ -9,15 +9,19 @@ import {
 } from '../../../core/ec2/routing/internet-gateway.ts';
 import { natGateway, type NatGatewaySpec } from '../../../core/ec2/routing/nat-gateway.ts';
 import type { Adapter } from '../../adapter.ts';
-import { described, listing } from '../describe.ts';
-import { natGateways } from '../listings.ts';
-import { interfaceDependents } from '../interface-dependents.ts';
+import { tolerate } from '../../errors.ts';
+import { described, listing, lookup } from '../describe.ts';
+import { natGateways, subnetsById } from '../listings.ts';
+import { ownersOf } from '../occupants.ts';
 import { gatewayAssociation, routeDependents, tablesRoutingTo } from './dependents.ts';
+
+const internetGateways = listing('DescribeInternetGateways', (page) => page.InternetGateways, 1000);
+const gatewaysOf = lookup(internetGateways, 'attachment.vpc-id', attachedVpcOf);
 
 export const internetGatewayAdapter: Adapter<InternetGatewaySpec, RawInternetGateway> = {
   kind: internetGateway,
   ...described({
-    source: listing('DescribeInternetGateways', (page) => page.InternetGateways, 1000),
+    source: internetGateways,
     idFilter: 'internet-gateway-id',
     idOf: (raw) => raw.InternetGatewayId,
   }),
@@ -46,6 +50,13 @@ export const egressOnlyGatewayAdapter: Adapter<EgressOnlyGatewaySpec, EgressOnly
 export const natGatewayAdapter: Adapter<NatGatewaySpec, NatGateway> = {
   kind: natGateway,
   ...described({ source: natGateways, idFilter: 'nat-gateway-id', idOf: (raw) => raw.NatGatewayId }),
+
+  async facts(aws, { connectivityType, subnetID, vpcID }, live) {
+    if (live || connectivityType === 'private') return {};
+    const vpc = subnetID ? (await subnetsById(aws, subnetID))[0]?.VpcId : vpcID;
+    const gateways = vpc ? await gatewaysOf(aws, vpc).catch(tolerate('denied')) : undefined;
+    return gateways?.length === 0 ? { vpcWithoutGateway: vpc } : {};
+  },
   dependents: (aws, { id, spec }) => routeDependents(aws, id, spec.vpcID),
 };
 
@@ -60,6 +71,6 @@ export const elasticIpAdapter: Adapter<ElasticIpSpec, Address> = {
   // In a default VPC, AWS releases an address that is in use.
   async dependents(aws, { raw: { InstanceId, NetworkInterfaceId } = {} }) {
     if (InstanceId) return [{ id: InstanceId, description: `instance ${InstanceId}` }];
-    return NetworkInterfaceId ? interfaceDependents(aws, [{ NetworkInterfaceId }]) : [];
+    return NetworkInterfaceId ? ownersOf(aws, [{ NetworkInterfaceId }]) : [];
   },
 };

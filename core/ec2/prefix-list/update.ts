@@ -1,7 +1,8 @@
 import type { ManagedPrefixList, ModifyManagedPrefixListRequest, PrefixListEntry } from '@aws-sdk/client-ec2';
-import { cidrsOverlap, parseCidr, type Cidr } from '../../cidr.ts';
+import { parseCidr, type Cidr } from '../../cidr.ts';
 import type { Live } from '../../kind.ts';
 import type { Step } from '../../plan/plan.ts';
+import { PrefixTable } from '../../traffic/prefixes.ts';
 import { listed } from '../../values.ts';
 import { ec2Step, setting } from '../calls.ts';
 import type { ListEntry, PrefixListSpec } from './schema.ts';
@@ -96,13 +97,15 @@ function nextSwap(toAdd: ListEntry[], toRemove: ListEntry[], room: number): Swap
   return { ...all, disruptive: !isWhole && unneeded(all.remove, without(toAdd, all.add)).length < all.remove.length };
 }
 
+/** CIDRs nest, so two overlap when either holds the other. */
 function successorsOf(leaving: ListEntry[], coming: ListEntry[]): { entry: ListEntry; successors: ListEntry[] }[] {
   const rangeOf = (entry: ListEntry): Cidr => parseCidr(entry.cidr) as Cidr;
-  const ranges = coming.map(rangeOf);
-  return leaving.map((entry) => {
-    const range = rangeOf(entry);
-    return { entry, successors: coming.filter((_, index) => cidrsOverlap(range, ranges[index] as Cidr)) };
-  });
+  const tableOf = (entries: ListEntry[]): PrefixTable<ListEntry> =>
+    new PrefixTable(entries.map((entry) => [rangeOf(entry), entry]));
+  const [old, added] = [tableOf(leaving), tableOf(coming)];
+  const successors = new Map(leaving.map((entry) => [entry, added.covering(rangeOf(entry))]));
+  for (const entry of coming) for (const wider of old.covering(rangeOf(entry))) successors.get(wider)?.push(entry);
+  return leaving.map((entry) => ({ entry, successors: successors.get(entry) ?? [] }));
 }
 
 function unneeded(leaving: ListEntry[], coming: ListEntry[]): ListEntry[] {

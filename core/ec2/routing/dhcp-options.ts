@@ -83,14 +83,16 @@ export const dhcpOptions = ec2Kind<DhcpOptionsSpec, RawDhcpOptions>({
     initial: { dhcpConfigurations },
   }),
   update,
-  imported: ({ spec }) => (spec.dhcpConfigurations.every(isAmazons) ? { builtIn: "the region's default set" } : {}),
+  imported: ({ spec }) => (isRegionDefault(spec) ? { builtIn: "the region's default set" } : {}),
   remove: ({ id, spec }) => [
     ...(spec.vpc ?? []).map(release),
     ec2Step('DeleteDhcpOptions', { DhcpOptionsId: id }, { description: `delete DHCP options ${id}` }),
   ],
 });
 
-function isAmazons({ values }: Option): boolean {
+/** Whether the options are those that AWS gives a new VPC. */
+export function isRegionDefault({ dhcpConfigurations }: DhcpOptionsSpec): boolean {
+  const values = dhcpConfigurations.flatMap((option) => option.values);
   return values.every((value) => /^(AmazonProvidedDNS|ec2\.internal|[\w-]+\.compute\.internal)$/.test(value));
 }
 
@@ -119,6 +121,6 @@ function release(VpcId: string): Step {
   return ec2Step(
     'AssociateDhcpOptions',
     { DhcpOptionsId: 'default', VpcId },
-    { description: `leave ${VpcId} with no DHCP options`, changes: [{ field: 'vpc', actual: VpcId }], releases: VpcId },
+    { description: `leave ${VpcId} with no DHCP options`, changes: [{ field: 'vpc', actual: VpcId }] },
   );
 }

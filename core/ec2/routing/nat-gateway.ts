@@ -88,7 +88,7 @@ export const natGateway = ec2Kind<NatGatewaySpec, NatGateway>({
         ? { subnetID: undefined, availabilityZoneAddresses: zonesOf(raw) }
         : { allocationID: raw.NatGatewayAddresses?.find(({ IsPrimary }) => IsPrimary !== false)?.AllocationId },
   }),
-  create: (spec, { tags, clientToken }) => ({
+  create: (spec, { tags, clientToken, facts }) => ({
     step: ec2Step(
       'CreateNatGateway',
       {
@@ -111,6 +111,7 @@ export const natGateway = ec2Kind<NatGatewaySpec, NatGateway>({
     repeatable: true,
     identify: (output: CreateNatGatewayResult) => ({ id: output.NatGateway?.NatGatewayId }),
     initial: spec,
+    block: facts.vpcWithoutGateway ? noWayOut(facts.vpcWithoutGateway) : undefined,
   }),
   update: refuseOtherAddresses,
   imported: ({ spec }) => (spec.subnetID ? { spec: { vpcID: undefined } } : {}),
@@ -121,6 +122,12 @@ export const natGateway = ec2Kind<NatGatewaySpec, NatGateway>({
     return [ec2Step('DeleteNatGateway', { NatGatewayId: live.id }, purpose)];
   },
 });
+
+/** AWS would accept the call, and the gateway would then fail for good. */
+function noWayOut(vpc: string): Block {
+  const message = `A public NAT gateway needs an internet gateway, and ${vpc} has none. Attach one, or set connectivityType: private.`;
+  return { reason: 'DependencyNotFound', message };
+}
 
 function zonesOf({ AutoProvisionZones, NatGatewayAddresses = [] }: NatGateway): Zone[] | undefined {
   if (AutoProvisionZones === 'enabled') return undefined;

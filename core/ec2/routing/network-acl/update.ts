@@ -91,7 +91,6 @@ export function release(live: LiveAcl, subnet: string): Step {
     {
       description: `return subnet ${subnet} to the VPC's default ACL`,
       changes: [{ field: 'associations', actual: subnet }],
-      releases: subnet,
     },
   );
 }

@@ -1,6 +1,7 @@
-import { cidrsOverlap, parseCidr, type Cidr } from '../../../cidr.ts';
+import { parseCidr, type Cidr } from '../../../cidr.ts';
 import type { Live } from '../../../kind.ts';
 import type { Step } from '../../../plan/plan.ts';
+import { PrefixTable } from '../../../traffic/prefixes.ts';
 import { groupedBy, sortedBy } from '../../../values.ts';
 import { ec2Step } from '../../calls.ts';
 import { isPropagated, routeFromAws, type RawRouteTable } from './observe.ts';
@@ -30,7 +31,7 @@ export function updateRoutes(spec: RouteTableSpec, live: LiveRouteTable): Step[]
     ...edits.filter((edit) => !edit.removes).sort((a, b) => specificity(b) - specificity(a)),
     ...edits.filter((edit) => edit.removes).sort((a, b) => specificity(a) - specificity(b)),
   ];
-  const laneOf = (edit: Edit): string => `routes ${widestAround(edit, edits).destination}`;
+  const laneOf = lanesOf(edits);
   const awaited = new Set(edits.filter((edit) => !edit.removes).map(laneOf));
   // A removal that no addition bears on goes first, and leaves room in the quota.
   const groups = groupedBy(ordered, (edit) => (awaited.has(laneOf(edit)) ? 'rest' : 'first'));
@@ -41,10 +42,10 @@ export function updateRoutes(spec: RouteTableSpec, live: LiveRouteTable): Step[]
 }
 
 /** Edits under different widest destinations share no address, so that one never has to wait for the other. */
-function widestAround(edit: Edit, edits: readonly Edit[]): Edit {
-  const ofList = edits.find((other) => !other.cidr);
-  const around = edits.filter((other) => other.cidr && edit.cidr && cidrsOverlap(other.cidr, edit.cidr));
-  return ofList ?? around.reduce((widest, other) => (specificity(other) < specificity(widest) ? other : widest), edit);
+function lanesOf(edits: readonly Edit[]): (edit: Edit) => string {
+  const ofList = edits.find(({ cidr }) => !cidr);
+  const table = new PrefixTable(edits.flatMap((edit) => (edit.cidr ? [[edit.cidr, edit] as const] : [])));
+  return (edit) => `routes ${(ofList ?? (edit.cidr && table.covering(edit.cidr).at(-1)) ?? edit).destination}`;
 }
 
 function editsOf(spec: RouteTableSpec, live: LiveRouteTable): Edit[] {

@@ -1,0 +1,198 @@
+import { displayName, keyOf, type ObjectName } from '../../core/identity.ts';
+import {
+  MEMBER_ANNOTATION,
+  MEMBERS_LABEL,
+  parseEntry,
+  parseMembers,
+  type Entry,
+  type Member,
+} from '../../core/order/members.ts';
+import { perObject } from '../../core/order/peers.ts';
+import type { Block } from '../../core/plan/plan.ts';
+import type { KubeObject, Resource } from '../../kube/api.ts';
+import type { Catalog } from '../engine/catalog.ts';
+import type { Environment } from '../engine/environment.ts';
+import { isDeleting, nameOf } from '../engine/objects.ts';
+import type { Pass } from '../engine/pass.ts';
+import { Store } from '../kube/store.ts';
+
+interface MemberList extends KubeObject {
+  data?: { members?: string };
+}
+
+interface FieldManager {
+  time?: string;
+  fieldsV1?: Record<string, unknown>;
+}
+
+type Members = Map<string, Member & { list: MemberList }>;
+
+const CONFIG_MAPS: Resource = { apiVersion: 'v1', plural: 'configmaps' };
+
+const membersIn = perObject((list: MemberList) => parseMembers(list.data?.members ?? ''));
+
+function entryOf({ metadata }: KubeObject): Entry | undefined {
+  return parseEntry(metadata.annotations?.[MEMBER_ANNOTATION]);
+}
+
+export function awaitingCommit(member: ObjectName): Block {
+  const message = `Waiting for the rest of the commit: Argo CD has not applied ${displayName(member)} yet. If it does not, see why the sync failed, or sync the whole Application.`;
+  return { reason: 'AwaitingCommit', message, waitsFor: [member] };
+}
+
+/** What each Application's latest commit holds, from the lists that the render adds. Objects applied otherwise have none. */
+export class Commits {
+  readonly #environment: Environment;
+  readonly #catalog: Catalog;
+  readonly #store: Store<MemberList>;
+  readonly #applications = new Map<string, Members>();
+  /** Members that have arrived outside this controller's label selector. */
+  readonly #elsewhere = new WeakSet<Member>();
+  #reading?: { startedAt: number; done: Promise<void> };
+
+  constructor(environment: Environment, catalog: Catalog, onChange?: (application: string) => void) {
+    const { settings, kube, clock, log } = environment;
+    const namespaces = settings.watchNamespaces.length > 0 ? settings.watchNamespaces : [undefined];
+    this.#environment = environment;
+    this.#catalog = catalog;
+    this.#store = new Store<MemberList>(CONFIG_MAPS, {
+      kube,
+      clock,
+      log,
+      retryBaseMs: settings.retryBaseMs,
+      selections: namespaces.map((namespace) => ({ namespace, labelSelector: MEMBERS_LABEL })),
+      onChange: (current, previous) => {
+        const application = (current ?? previous)?.metadata.labels?.[MEMBERS_LABEL] ?? '';
+        this.#applications.delete(application);
+        onChange?.(application);
+      },
+    });
+  }
+
+  /** For a run that does not watch. */
+  async load(): Promise<void> {
+    await this.#store.load();
+  }
+
+  start(): Promise<void> {
+    return this.#store.start(this.#environment.signal);
+  }
+
+  /** Whether the object belongs to the Application with this key. */
+  static isOf(object: KubeObject, application: string): boolean {
+    return entryOf(object)?.application === application;
+  }
+
+  /** False when Argo CD is about to prune the object. Undefined when no list says. */
+  isInGit(object: KubeObject): boolean | undefined {
+    const members = this.#membersFor(object);
+    return members.size > 0 ? members.has(keyOf(nameOf(object))) : undefined;
+  }
+
+  /**
+   * A list is applied before its members, but its watch may lag theirs. So the lists are read again when they do not
+   * name this version, and with `always` before a step that a missing member could make harmful.
+   */
+  async catchUp({ found, transient, persisted }: Pass, always = false): Promise<void> {
+    if (entryOf(found) && (always || !this.#isListed(found))) await this.#readSince(transient.epochStartedAt);
+    if (this.#isListed(found)) persisted.listedGeneration = found.metadata.generation;
+  }
+
+  /** Whether the lists describe the commit that this version came with. They do not after a sync of the object alone. */
+  knows({ found, persisted }: Pick<Pass, 'found' | 'persisted'>): boolean {
+    return (
+      this.#isListed(found) ||
+      (persisted.listedGeneration === found.metadata.generation && this.isInGit(found) !== undefined)
+    );
+  }
+
+  /** Whether the object's commit has a version of the target that has yet to arrive. */
+  awaits(object: KubeObject, target: ObjectName): boolean {
+    const member = this.#isListed(object) ? this.#membersFor(object).get(keyOf(target)) : undefined;
+    return member !== undefined && this.#catalog.get(target) !== undefined && this.#isMissing(member, object);
+  }
+
+  /** A member of one of these kinds that has yet to arrive. It is the last, so that it changes rarely as they come. */
+  async missing(pass: Pass, kinds: readonly string[]): Promise<Member | undefined> {
+    const members = this.knows(pass) ? [...this.#membersFor(pass.found).values()] : [];
+    for (const member of members.reverse()) {
+      if (!kinds.includes(member.kind) || !this.#isMissing(member, pass.found)) continue;
+      if (!(await this.#hasArrivedElsewhere(member))) return member;
+    }
+    return undefined;
+  }
+
+  /** Whether Git wants a terminating object after all: its list names it, and was applied after the deletion began. */
+  async wantsBack(object: KubeObject): Promise<boolean> {
+    if (!entryOf(object)) return false;
+    await this.#readSince(this.#environment.clock.now());
+    const list = this.#membersFor(object).get(keyOf(nameOf(object)))?.list;
+    // The store drops the record of when each field was written.
+    const whole = list && (await this.#environment.kube.get(CONFIG_MAPS, list.metadata));
+    const managers = (whole?.metadata as { managedFields?: FieldManager[] } | undefined)?.managedFields ?? [];
+    const deletedAt = Date.parse(object.metadata.deletionTimestamp ?? '');
+    return managers.some(({ time = '', fieldsV1 = {} }) => 'f:data' in fieldsV1 && Date.parse(time) > deletedAt);
+  }
+
+  #isListed(object: KubeObject): boolean {
+    const listed = this.#membersFor(object).get(keyOf(nameOf(object)));
+    return listed !== undefined && listed.digest === entryOf(object)?.digest;
+  }
+
+  /** A member of a later wave is applied only after the waiting object is healthy, so it cannot be waited for. */
+  #isMissing(member: Member, waiter: KubeObject): boolean {
+    const { watchNamespaces } = this.#environment.settings;
+    const ownWave = this.#membersFor(waiter).get(keyOf(nameOf(waiter)))?.wave ?? Infinity;
+    if (member.wave > ownWave || (watchNamespaces.length > 0 && !watchNamespaces.includes(member.namespace)))
+      return false;
+    return !isVersion(this.#catalog.get(member), member) && !this.#elsewhere.has(member);
+  }
+
+  async #hasArrivedElsewhere(member: Member): Promise<boolean> {
+    const { settings, kube } = this.#environment;
+    const resource = this.#catalog.kinds.get(member.kind)?.store.resource;
+    if (!resource) return true;
+    if (!settings.labelSelector || this.#catalog.get(member)) return false;
+    const hasArrived = isVersion(await kube.get(resource, member), member);
+    if (hasArrived) this.#elsewhere.add(member);
+    return hasArrived;
+  }
+
+  #membersFor(object: KubeObject): Members {
+    const { application } = entryOf(object) ?? {};
+    if (!application) return new Map();
+    const members = this.#applications.get(application) ?? this.#merge(application);
+    this.#applications.set(application, members);
+    return members;
+  }
+
+  /** A source that is renamed gets a new list, and its old one stays until it is pruned. The newer counts. */
+  #merge(application: string): Members {
+    const members: Members = new Map();
+    const lists = [...this.#store.values()]
+      .filter((list) => list.metadata.labels?.[MEMBERS_LABEL] === application && !isDeleting(list))
+      .sort((a, b) => Number(b.metadata.resourceVersion) - Number(a.metadata.resourceVersion));
+    for (const list of lists) {
+      if (membersIn(list).some((member) => members.has(keyOf(member)))) continue;
+      for (const member of membersIn(list)) members.set(keyOf(member), { ...member, list });
+    }
+    return members;
+  }
+
+  /** One read at a time serves all who ask meanwhile. */
+  async #readSince(time: number): Promise<void> {
+    const earlier = this.#reading;
+    if (earlier && earlier.startedAt > time) return earlier.done;
+    await earlier?.done.catch(() => {});
+    if (this.#reading === earlier || !this.#reading) {
+      const reading = { startedAt: this.#environment.clock.now(), done: this.load() };
+      this.#reading = reading;
+      reading.done.catch(() => (reading.startedAt = -Infinity));
+    }
+    await this.#reading.done;
+  }
+}
+
+function isVersion(object: KubeObject | undefined, { digest }: Member): boolean {
+  return object !== undefined && !isDeleting(object) && entryOf(object)?.digest === digest;
+}

@@ -1,0 +1,118 @@
+import { displayName } from '../../core/identity.ts';
+import type { Live, TaggedSpec } from '../../core/kind.ts';
+import { behind } from '../../core/lifecycle/plan-of.ts';
+import { attachingOf } from '../../core/order/attachments.ts';
+import { isFallback, type Restraint } from '../../core/order/claims.ts';
+import { consentOf, type Consent } from '../../core/order/consent.ts';
+import type { Peer } from '../../core/order/peers.ts';
+import { isOrdered, outcomeOf, relatedKinds, restrain } from '../../core/order/restrain.ts';
+import type { Block, Plan } from '../../core/plan/plan.ts';
+import { AwsUsage } from '../../aws/usage.ts';
+import { isCreateRecent } from '../engine/intent.ts';
+import { isDeleting } from '../engine/objects.ts';
+import { isDrift, type PlacedPass } from '../engine/pass.ts';
+import { assertStillWanted } from '../engine/perform.ts';
+import { readingOf } from '../engine/spec-reading.ts';
+import { ClusterPeers } from './cluster-peers.ts';
+import { awaitingCommit } from './commits.ts';
+import { readPeer } from './read-peer.ts';
+
+/** In retry bases: how long edits must pause before a removal is judged, and the longest that it waits for that. */
+const [QUIET, LONGEST_WAIT_FOR_QUIET] = [1, 3];
+
+/** The plan for as much of the spec as the rest of the commit allows now. `planTo` plans the calls to a spec. */
+export async function planInOrder(
+  pass: PlacedPass,
+  live: Live,
+  planTo: (spec: TaggedSpec) => Promise<Plan>,
+): Promise<Plan> {
+  const { kind, desired = {}, context, runtime, transient } = pass;
+  if (live.phase !== 'ready' || relatedKinds(kind.name).length === 0) return planTo(desired);
+  const self = selfOf(pass, live, outcomeOf(kind, desired, live, context));
+  // Nothing depends yet on a resource that has just been made, but what it lists is in use already.
+  const isNew = isJustMade(pass);
+  if ((isNew && !attachingOf(kind.name)) || !isOrdered(self, new ClusterPeers(runtime, self))) return planTo(desired);
+  const early = isDrift(pass) ? undefined : await awaitCommit(pass, isNew);
+  const { spec, blocks } = early ? { spec: undefined, blocks: [early] } : await restraintOf(pass, self, live);
+  if (!spec) return behind(blocks[0], await planTo(desired));
+  // AWS may have refused an addition only because of what was kept.
+  if (blocks.length === 0 && wasKeeping(pass)) transient.refusals.clear();
+  const plan = await planTo(spec === self.wanted ? desired : spec);
+  return { ...plan, blocks: [...blocks, ...plan.blocks] };
+}
+
+function isJustMade(pass: PlacedPass): boolean {
+  return pass.found.metadata.generation === 1 && !pass.persisted.adopted && !isDrift(pass) && isCreateRecent(pass);
+}
+
+function wasKeeping({ found }: PlacedPass): boolean {
+  return found.status?.conditions?.some(({ reason }) => reason === 'AwaitingTakeover') ?? false;
+}
+
+/** What holds back a deletion for the sake of traffic that AWS would not stop it for. */
+export async function holdsOnDeletion(pass: PlacedPass, live: Live): Promise<Block[]> {
+  if (!attachingOf(pass.kind.name) && pass.kind.name !== 'VPCEndpoint') return [];
+  const self = selfOf(pass, live, undefined);
+  if (!isOrdered(self, new ClusterPeers(pass.runtime, self))) return [];
+  await awaitQuiet(pass);
+  return (await restraintOf(pass, self, live)).blocks;
+}
+
+function selfOf({ kind, name, found }: PlacedPass, live: Live, wanted: TaggedSpec | undefined): Peer {
+  const id = (kind.service === 'wafv2' && live.arn) || live.id;
+  return { name, id, live: live.spec, wanted, isPending: true, createdAt: found.metadata.creationTimestamp };
+}
+
+function consentIn(pass: PlacedPass): Consent {
+  return consentOf(pass.directives.allowedDisruption, readingOf(pass.kind, pass.found).spec, isDeleting(pass.found));
+}
+
+/** Set while an object that could take traffic over from this one, or give it some, has yet to arrive. */
+async function awaitCommit(pass: PlacedPass, isNew: boolean): Promise<Block | undefined> {
+  const { runtime, kind } = pass;
+  await runtime.commits.catchUp(pass, true);
+  if (!runtime.commits.knows(pass) && !isNew) await awaitQuiet(pass);
+  const missing = await runtime.commits.missing(pass, relatedKinds(kind.name));
+  const consent = consentIn(pass);
+  if (!missing || consent.isGiven('gap')) return undefined;
+  const block = awaitingCommit(missing);
+  return { ...block, message: `${block.message} Going ahead now may interrupt traffic. ${consent.howToGive('gap')}` };
+}
+
+/** With no list of members, as under kubectl, a pause in the edits is the only sign that all of them have arrived. */
+export async function awaitQuiet(pass: PlacedPass): Promise<void> {
+  const { runtime, transient } = pass;
+  const { clock, settings, signal } = runtime;
+  const latest = transient.epochStartedAt + LONGEST_WAIT_FOR_QUIET * settings.retryBaseMs;
+  const left = (): number => Math.min(runtime.lastEditAt + QUIET * settings.retryBaseMs, latest) - clock.now();
+  while (left() > 0 && !signal.aborted) {
+    await clock.sleep(left(), signal);
+    assertStillWanted(pass);
+  }
+}
+
+/** With no spec, nothing may be sent. */
+async function restraintOf(pass: PlacedPass, self: Peer, live: Live): Promise<Restraint> {
+  const { runtime, persisted } = pass;
+  const peers = new ClusterPeers(runtime, self);
+  const usage = new AwsUsage(pass.aws);
+  const circumstances = {
+    usage,
+    consent: consentIn(pass),
+    isDrift: isDrift(pass) && self.wanted !== undefined,
+    isNewlyAdopted: persisted.adopted === true && persisted.syncedGeneration === undefined,
+    isFallback: isFallback(live),
+  };
+  for (;;) {
+    const restraint = restrain(self, peers, circumstances);
+    const hasLearned = (
+      await Promise.all([peers.readAsked((object) => readPeer(runtime, object)), usage.readAsked()])
+    ).includes(true);
+    const [unsettled] = peers.unsettled;
+    if (unsettled) {
+      const message = `Waiting for AWS to show the last change to ${displayName(unsettled)}.`;
+      return { spec: undefined, blocks: [{ reason: 'AwaitingConsistency', message, waitsFor: [unsettled] }] };
+    }
+    if (!hasLearned) return restraint;
+  }
+}
