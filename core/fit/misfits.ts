@@ -1,4 +1,6 @@
+import { attachingOf, listedBy } from '../order/attachments.ts';
 import type { Problem } from '../problems.ts';
+import { resolveReferences, standInFor } from '../references.ts';
 import { checkAddresses } from './addresses.ts';
 import { checkCapabilities } from './capabilities.ts';
 import { membersOf, type Declared, type Link, type Member, type Misfit } from './declared.ts';
@@ -12,9 +14,9 @@ const CHECKS = [checkScopes, checkRegions, checkVpcs, checkZones, checkAddresses
  * is taken to fit. Each path ends at a field of spec, since the canonical order of a list is not the written one.
  */
 export function misfitsAmong<T extends Declared>(objects: readonly T[]): { object: T; problem: Problem }[] {
-  const claimed = claims();
+  const [claimed, listed] = [claims(), listings()];
   return membersOf(objects).flatMap((member) => {
-    const misfits = [...CHECKS.flatMap((check) => check(member)), ...claimed(member)];
+    const misfits = [...CHECKS.flatMap((check) => check(member)), ...claimed(member), ...listed(member)];
     const distinct = new Map(misfits.map((misfit) => [misfit.message, misfit]));
     return Array.from(distinct.values(), (misfit) => ({
       object: member.declared as T,
@@ -48,4 +50,21 @@ function claims(): (member: Member) => Misfit[] {
         const message = `${link.target.title} can have one ${member.kind}, and ${rival.title} also names it`;
         return [{ path: link.path, message, fix: 'remove one of them, or name another' }];
       });
+}
+
+/** The same for what a kind lists, by reference or by id: a subnet has one ACL, and a load balancer one web ACL. */
+function listings(): (member: Member) => Misfit[] {
+  const listers = new Map<string, Member>();
+  return (member) => {
+    const { kind, declared, spec } = member;
+    const attaching = attachingOf(kind);
+    if (!attaching) return [];
+    return listedBy(kind, resolveReferences(declared.kind, spec, declared.namespace, standInFor)).flatMap((id) => {
+      const first = listers.get(`${kind} ${id}`) ?? member;
+      listers.set(`${kind} ${id}`, first);
+      if (first === member) return [];
+      const message = `${id.replace(/^<|>$/g, '')} can have one ${kind}, and ${first.title} also lists it`;
+      return [{ path: ['spec', attaching.field], message, fix: 'take it off one of the two; a move is one commit' }];
+    });
+  };
 }
