@@ -4,8 +4,8 @@ import type { KubeObject } from '../test/sandbox/kube.ts';
 import { cidrs, ec2Object, ref, securityGroup, subnet, tcp, vpc } from '../test/sandbox/manifests.ts';
 import { messageOf, previewOf, risksOf } from '../test/sandbox/previewing.ts';
 import { errorsOf, renderOf } from '../test/sandbox/rendering.ts';
-import { internetGateway, natGateway, networkAcl, route, routeTable } from '../test/sandbox/routing.ts';
-import { BALANCER, dhcpOptions, TAKEOVERS } from '../test/sandbox/takeovers.ts';
+import { dhcpOptions, internetGateway, natGateway, networkAcl, route, routeTable } from '../test/sandbox/routing.ts';
+import { BALANCER, TAKEOVERS } from '../test/sandbox/takeovers.ts';
 import { geo, rule, ruleGroup, webAcl } from '../test/sandbox/waf.ts';
 import type { Report } from './report.ts';
 
@@ -40,13 +40,22 @@ it.each(Object.entries(TAKEOVERS))('makes before it breaks: %s', async (_, { bef
 
 it('revokes at once what only a group of another VPC, or on another port, gains', async () => {
   const other = ec2Object('VPC', 'other', { cidrBlocks: ['10.1.0.0/16'] });
-  const far = (...ports: number[]) => ({ ...group('far'), spec: { ...group('far', ...ports).spec, vpcRef: ref('other') } });
-  const report = await preview([other, group('a', 22), group('b'), far()], [other, group('a'), group('b', 80), far(22)]);
+  const far = (...ports: number[]) => ({
+    ...group('far'),
+    spec: { ...group('far', ...ports).spec, vpcRef: ref('other') },
+  });
+  const report = await preview(
+    [other, group('a', 22), group('b'), far()],
+    [other, group('a'), group('b', 80), far(22)],
+  );
   expect(roundsOf(report)).toHaveLength(1);
 });
 
 it('makes a NAT gateway after the internet gateway that no reference names', async () => {
-  const report = await previewOf([vpc(), subnet('public')], [vpc(), subnet('public'), ...natGateway('nat'), internetGateway()]);
+  const report = await previewOf(
+    [vpc(), subnet('public')],
+    [vpc(), subnet('public'), ...natGateway('nat'), internetGateway()],
+  );
   expect(roundsOf(report).at(-1)).toEqual(['nat CreateNatGateway']);
 });
 
@@ -60,7 +69,9 @@ it('swaps allowing rules between a web ACL and its group by having both for a wh
     }),
   ];
   const report = await preview(objects('NO', 'SE'), objects('SE', 'NO'));
-  expect(roundsOf(report).map((round) => round.toSorted())).toEqual(Array(2).fill(['acl UpdateWebACL', 'shared UpdateRuleGroup']));
+  expect(roundsOf(report).map((round) => round.toSorted())).toEqual(
+    Array(2).fill(['acl UpdateWebACL', 'shared UpdateRuleGroup']),
+  );
   expect(stallsOf(report)).toEqual([]);
 });
 
@@ -76,8 +87,13 @@ describe('a gap that cannot be avoided', () => {
     expect(risksOf(report)).toContain('error gap-unavoidable');
     expect(roundsOf(report)).toEqual([]);
 
-    const [, hash] = /RouteTable default\/one cannot.*?allow-disruption: "(\w+)"/.exec(messageOf(report, 'gap-unavoidable'));
-    const allowed = await preview(before, [annotated(after[0], { 'ackord/allow-disruption': hash }), ...after.slice(1)]);
+    const [, hash] = /RouteTable default\/one cannot.*?allow-disruption: "(\w+)"/.exec(
+      messageOf(report, 'gap-unavoidable'),
+    );
+    const allowed = await preview(before, [
+      annotated(after[0], { 'ackord/allow-disruption': hash }),
+      ...after.slice(1),
+    ]);
     expect(stallsOf(allowed)).toEqual([]);
     expect(roundsOf(allowed)[0]).toEqual(['one ReplaceRoute']);
   });
@@ -85,7 +101,9 @@ describe('a gap that cannot be avoided', () => {
   it('is an error when explicit waves put the removal first', async () => {
     const late = (object: KubeObject) => annotated(object, { 'argocd.argoproj.io/sync-wave': '-5' });
     const report = await preview([group('a', 22), late(group('b'))], [group('a'), late(group('b', 22))]);
-    expect(messageOf(report, 'gap-unavoidable')).toMatch(/^SecurityGroup default\/a changes before SecurityGroup default\/b/);
+    expect(messageOf(report, 'gap-unavoidable')).toMatch(
+      /^SecurityGroup default\/a changes before SecurityGroup default\/b/,
+    );
   });
 });
 

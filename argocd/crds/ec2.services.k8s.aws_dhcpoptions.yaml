@@ -62,7 +62,7 @@ spec:
                         items:
                           type: string
                 vpc:
-                  description: The VPCs that use it. One that is removed is left with no DHCP options.
+                  description: The VPCs that use it. One that is in use leaves only for other options, or with consent.
                   type: array
                   items:
                     type: string

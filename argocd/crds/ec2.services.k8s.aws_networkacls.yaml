@@ -105,7 +105,7 @@ spec:
                       ipv6CIDRBlock:
                         type: string
                 associations:
-                  description: The subnets that it guards. One that is removed returns to the VPC's default ACL.
+                  description: The subnets that it guards. One that is in use leaves only for another ACL, or with consent.
                   type: array
                   items:
                     type: object

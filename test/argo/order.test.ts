@@ -5,9 +5,9 @@ import { QUIET, release, released, SUCCEEDED, web } from '../sandbox/argo/worklo
 import type { KubeObject } from '../sandbox/kube.ts';
 import { ec2Object, ref, subnet, vpc } from '../sandbox/manifests.ts';
 import { groupIds, operations } from '../sandbox/observe.ts';
-import { internetGateway, networkAcl, routeTable } from '../sandbox/routing.ts';
+import { internetGateway, networkAcl, routeTable, s3Endpoint } from '../sandbox/routing.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
-import { s3Endpoint, TAKEOVERS } from '../sandbox/takeovers.ts';
+import { TAKEOVERS } from '../sandbox/takeovers.ts';
 
 // An instance needs an image that the account has.
 const CASES = Object.entries(TAKEOVERS).filter(([, { before }]) => before.every(({ kind }) => kind !== 'Instance'));
@@ -22,7 +22,10 @@ async function callsSince({ kube, proxy }: Sandbox, start: number): Promise<stri
   return proxy.writes(start).map(({ requestId, operation }) => `${senderOf(requestId)} ${operation}`);
 }
 
-test('every takeover keeps the order that the preview gives, though its taker comes late', async ({ sandbox, argo }) => {
+test('every takeover keeps the order that the preview gives, though its taker comes late', async ({
+  sandbox,
+  argo,
+}) => {
   const { kube, proxy } = sandbox;
   await sandbox.startController(QUIET);
   const through = await argo.tap();
@@ -32,7 +35,8 @@ test('every takeover keeps the order that the preview gives, though its taker co
   const start = proxy.calls.length;
   let arrive: () => void;
   const isLate = ({ method, path, body }) => {
-    const name = method === 'POST' ? /"name":"(z-[\w-]+)","namespace"/.exec(body)?.[1] : path.split('?')[0].split('/').at(-1);
+    const name =
+      method === 'POST' ? /"name":"(z-[\w-]+)","namespace"/.exec(body)?.[1] : path.split('?')[0].split('/').at(-1);
     return method !== 'GET' && !path.includes('dryRun') && name?.startsWith('z-');
   };
   through.inject({ when: isLate, times: Infinity, effect: new Promise<void>((resolve) => (arrive = resolve)) });
@@ -72,16 +76,35 @@ test('objects may need each other across sources, and without a reference', asyn
   const { proxy } = sandbox;
   await sandbox.startController(QUIET);
   const { spec } = s3Endpoint('s3');
-  const face = { ...spec, routeTableRefs: undefined, vpcEndpointType: 'Interface', subnetRefs: [ref('private')], privateDNSEnabled: true };
+  const face = {
+    ...spec,
+    routeTableRefs: undefined,
+    vpcEndpointType: 'Interface',
+    subnetRefs: [ref('private')],
+    privateDNSEnabled: true,
+  };
   const repository = await argo.repository({
-    'base/all.yaml': [vpc({ enableDNSHostnames: true }), subnet('private'), routeTable('table'), s3Endpoint('z-gateway', 'table')],
+    'base/all.yaml': [
+      vpc({ enableDNSHostnames: true }),
+      subnet('private'),
+      routeTable('table'),
+      s3Endpoint('z-gateway', 'table'),
+    ],
     'users/all.yaml': [networkAcl('acl', ['private']), ec2Object('VPCEndpoint', 'a-interface', face)],
   });
-  const sources = ['users', 'base'].map((path) => ({ repoURL: repository.url, targetRevision: 'main', path, plugin: { name: 'ackord' } }));
+  const sources = ['users', 'base'].map((path) => ({
+    repoURL: repository.url,
+    targetRevision: 'main',
+    path,
+    plugin: { name: 'ackord' },
+  }));
   const app = await argo.application(repository, { spec: { sources } });
   expect(await app.sync()).toMatchObject(SUCCEEDED);
   const creates = proxy.writes().filter(({ operation }) => operation === 'CreateVpcEndpoint');
-  expect(creates.map(({ input, outcome }) => `${input.VpcEndpointType} ${outcome}`)).toEqual(['Gateway ok', 'Interface ok']);
+  expect(creates.map(({ input, outcome }) => `${input.VpcEndpointType} ${outcome}`)).toEqual([
+    'Gateway ok',
+    'Interface ok',
+  ]);
 });
 
 test('a revert of a removal that is stuck keeps the resource', async ({ sandbox, argo }) => {
@@ -89,7 +112,9 @@ test('a revert of a removal that is stuck keeps the resource', async ({ sandbox,
   await sandbox.startController(QUIET);
   const app = await argo.application({ 'all.yaml': [vpc(), subnet('private'), web([80])] }, { automated: true });
   await app.settled();
-  const [main, user, group] = await Promise.all(['VPC/main', 'Subnet/private', 'SecurityGroup/web'].map((one) => kube.get(one)));
+  const [main, user, group] = await Promise.all(
+    ['VPC/main', 'Subnet/private', 'SecurityGroup/web'].map((one) => kube.get(one)),
+  );
   const attachment = { SubnetId: user.status.subnetID, Groups: [group.status.id] };
   const { NetworkInterfaceId } = (await ec2.createNetworkInterface(attachment)).NetworkInterface;
   const start = proxy.calls.length;

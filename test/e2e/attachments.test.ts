@@ -4,9 +4,9 @@ import { test } from '../sandbox/fixture.ts';
 import type { KubeObject } from '../sandbox/kube.ts';
 import { ec2Object, ref, subnet, vpc } from '../sandbox/manifests.ts';
 import { operations, writesDuring, writesOverSweeps } from '../sandbox/observe.ts';
-import { networkAcl, routeTable } from '../sandbox/routing.ts';
+import { dhcpOptions, networkAcl, routeTable } from '../sandbox/routing.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
-import { BALANCER, dhcpOptions } from '../sandbox/takeovers.ts';
+import { BALANCER } from '../sandbox/takeovers.ts';
 import { arnOf, visibilityConfig, webAcl } from '../sandbox/waf.ts';
 
 const consentIn = (message: string) => ({ 'ackord/allow-disruption': /allow-disruption: "(.+?)"/.exec(message)[1] });
@@ -17,11 +17,16 @@ const OTHER_BALANCER = BALANCER.replace('shop', 'blog');
 async function aclOf({ ec2 }: Sandbox, subnetId: string) {
   const Filters = [{ Name: 'association.subnet-id', Values: [subnetId] }];
   const [acl] = (await ec2.describeNetworkAcls({ Filters })).NetworkAcls;
-  return { ...acl, association: acl.Associations.find(({ SubnetId }) => SubnetId === subnetId).NetworkAclAssociationId };
+  return {
+    ...acl,
+    association: acl.Associations.find(({ SubnetId }) => SubnetId === subnetId).NetworkAclAssociationId,
+  };
 }
 
-const optionsOf = async ({ ec2 }: Sandbox, id: string) => (await ec2.describeVpcs({ VpcIds: [id] })).Vpcs[0].DhcpOptionsId;
-const webAclOf = async ({ wafv2 }: Sandbox) => (await wafv2.getWebACLForResource({ ResourceArn: BALANCER })).WebACL?.ARN;
+const optionsOf = async ({ ec2 }: Sandbox, id: string) =>
+  (await ec2.describeVpcs({ VpcIds: [id] })).Vpcs[0].DhcpOptionsId;
+const webAclOf = async ({ wafv2 }: Sandbox) =>
+  (await wafv2.getWebACLForResource({ ResourceArn: BALANCER })).WebACL?.ARN;
 
 test('what is in use is let go of only with consent, and what is empty at once', async ({ sandbox }) => {
   const { kube, ec2, proxy } = sandbox;
@@ -70,7 +75,10 @@ test('the first object that lists a resource keeps it until it lets go', async (
   const seconds = await kube.apply(listing('a-second'));
   for (const second of seconds) {
     const { reason, message } = await kube.stalled(second);
-    expect([reason, message]).toEqual(['OwnedByAnother', expect.stringContaining(`${second.kind} ${sandbox.namespace}/first`)]);
+    expect([reason, message]).toEqual([
+      'OwnedByAnother',
+      expect.stringContaining(`${second.kind} ${sandbox.namespace}/first`),
+    ]);
   }
   await writesOverSweeps(sandbox);
   expect(associations(sandbox, start)).toEqual([]);
@@ -84,7 +92,10 @@ test('the first object that lists a resource keeps it until it lets go', async (
     'AssociateWebACL',
     'ReplaceNetworkAclAssociation',
   ]);
-  expect([(await aclOf(sandbox, web.status.subnetID)).NetworkAclId, await webAclOf(sandbox)]).toEqual([acl.status.id, arnOf(waf)]);
+  expect([(await aclOf(sandbox, web.status.subnetID)).NetworkAclId, await webAclOf(sandbox)]).toEqual([
+    acl.status.id,
+    arnOf(waf),
+  ]);
 });
 
 test("a stranger's ACL, options, web ACL or table is replaced only with consent", async ({ sandbox }) => {
@@ -93,12 +104,21 @@ test("a stranger's ACL, options, web ACL or table is replaced only with consent"
   const [main, web, table] = await kube.converge(vpc(), subnet('web'), routeTable('ours'));
   const VpcId = main.status.vpcID;
   const { NetworkAclId } = (await ec2.createNetworkAcl({ VpcId })).NetworkAcl;
-  await ec2.replaceNetworkAclAssociation({ NetworkAclId, AssociationId: (await aclOf(sandbox, web.status.subnetID)).association });
+  await ec2.replaceNetworkAclAssociation({
+    NetworkAclId,
+    AssociationId: (await aclOf(sandbox, web.status.subnetID)).association,
+  });
   const DhcpConfigurations = [{ Key: 'domain-name-servers', Values: ['10.0.0.53'] }];
   const { DhcpOptionsId } = (await ec2.createDhcpOptions({ DhcpConfigurations })).DhcpOptions;
   await ec2.associateDhcpOptions({ DhcpOptionsId, VpcId });
-  const VisibilityConfig = { SampledRequestsEnabled: false, CloudWatchMetricsEnabled: false, MetricName: visibilityConfig.metricName };
-  const { ARN } = (await wafv2.createWebACL({ Name: 'theirs', Scope: 'REGIONAL', DefaultAction: { Allow: {} }, VisibilityConfig })).Summary;
+  const VisibilityConfig = {
+    SampledRequestsEnabled: false,
+    CloudWatchMetricsEnabled: false,
+    MetricName: visibilityConfig.metricName,
+  };
+  const { ARN } = (
+    await wafv2.createWebACL({ Name: 'theirs', Scope: 'REGIONAL', DefaultAction: { Allow: {} }, VisibilityConfig })
+  ).Summary;
   await wafv2.associateWebACL({ WebACLArn: ARN, ResourceArn: BALANCER });
   const { SubnetId } = (await ec2.createSubnet({ VpcId, CidrBlock: '10.0.9.0/24' })).Subnet;
   const { RouteTableId } = (await ec2.createRouteTable({ VpcId })).RouteTable;
@@ -124,26 +144,36 @@ test("a stranger's ACL, options, web ACL or table is replaced only with consent"
   for (const [index, taker] of takers.entries()) await kube.annotate(taker, consentIn(stalls[index].message));
   for (const taker of takers) await kube.synced(taker);
   expect(associations(sandbox, start)).toHaveLength(4);
-  expect(proxy.writes(start).find(({ operation }) => operation === 'ReplaceRouteTableAssociation').input).toMatchObject({
-    RouteTableId: table.status.routeTableID,
-  });
+  expect(proxy.writes(start).find(({ operation }) => operation === 'ReplaceRouteTableAssociation').input).toMatchObject(
+    {
+      RouteTableId: table.status.routeTableID,
+    },
+  );
 });
 
 test("an id does not attach to another namespace's resource when references may not", async ({ sandbox }) => {
   const { kube, namespace } = sandbox;
   const other = kube.in(`${namespace}-other`);
   await kube.apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: `${namespace}-other` } });
-  await sandbox.startController({ 'enable-cross-namespace': 'false', 'watch-namespace': `${namespace},${namespace}-other` });
+  await sandbox.startController({
+    'enable-cross-namespace': 'false',
+    'watch-namespace': `${namespace},${namespace}-other`,
+  });
   const [main, web, table] = await kube.converge(vpc(), subnet('web'), routeTable('table'));
   const { vpcID } = main.status;
   const intruders: KubeObject[] = [
     ec2Object('NetworkACL', 'acl', { vpcID, associations: [{ subnetID: web.status.subnetID }] }),
     { ...dhcpOptions('dns'), spec: { ...dhcpOptions('dns').spec, vpc: [vpcID], vpcRefs: undefined } },
     ec2Object('InternetGateway', 'out', { vpc: vpcID }),
-    ec2Object('VPCEndpoint', 's3', { vpcID, serviceName: 'com.amazonaws.us-east-1.s3', routeTableIDs: [table.status.routeTableID] }),
+    ec2Object('VPCEndpoint', 's3', {
+      vpcID,
+      serviceName: 'com.amazonaws.us-east-1.s3',
+      routeTableIDs: [table.status.routeTableID],
+    }),
   ];
   const writes = await writesDuring(sandbox, async () => {
-    for (const object of await other.apply(intruders)) expect((await other.stalled(object)).reason).toBe('ReferenceNotAllowed');
+    for (const object of await other.apply(intruders))
+      expect((await other.stalled(object)).reason).toBe('ReferenceNotAllowed');
   });
   expect(writes.sort()).toEqual(['CreateDhcpOptions', 'CreateInternetGateway', 'CreateNetworkAcl']);
 });

@@ -3,8 +3,17 @@ import { expect } from 'vitest';
 import { test } from '../sandbox/fixture.ts';
 import { ec2Object, ref, subnet, vpc } from '../sandbox/manifests.ts';
 import { operations, writesOverSweeps } from '../sandbox/observe.ts';
-import { aclEntry, internetGateway, natGateway, networkAcl, networkInventory, route, routeTable } from '../sandbox/routing.ts';
-import { dhcpOptions, s3Endpoint } from '../sandbox/takeovers.ts';
+import {
+  aclEntry,
+  dhcpOptions,
+  internetGateway,
+  natGateway,
+  networkAcl,
+  networkInventory,
+  route,
+  routeTable,
+  s3Endpoint,
+} from '../sandbox/routing.ts';
 
 const NETWORK = [
   s3Endpoint('s3', 'private'),

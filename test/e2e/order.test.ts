@@ -18,7 +18,10 @@ test('a removal waits for an addition that is refused, through a restart, until 
   await kube.apply(group('taker', 22), group('giver'));
 
   const { reason, message } = await kube.stalled('SecurityGroup/giver');
-  expect([reason, message]).toEqual(['AwaitingTakeover', expect.stringMatching(/tcp 22 from 203.* SecurityGroup \S+\/taker/)]);
+  expect([reason, message]).toEqual([
+    'AwaitingTakeover',
+    expect.stringMatching(/tcp 22 from 203.* SecurityGroup \S+\/taker/),
+  ]);
   expect(await rulesOf(ec2, giver.status.id)).toEqual([`in tcp 22 ${OFFICE}`]);
 
   await controller.stop();
@@ -26,7 +29,9 @@ test('a removal waits for an addition that is refused, through a restart, until 
   expect((await kube.unready('SecurityGroup/giver', 'ProgressDeadlineExceeded')).message).toContain('AwaitingTakeover');
   expect(await rulesOf(ec2, giver.status.id)).toEqual([`in tcp 22 ${OFFICE}`]);
 
-  await kube.annotate('SecurityGroup/giver', { 'ackord/allow-disruption': /allow-disruption: "(.+?)"/.exec(message)[1] });
+  await kube.annotate('SecurityGroup/giver', {
+    'ackord/allow-disruption': /allow-disruption: "(.+?)"/.exec(message)[1],
+  });
   await kube.synced('SecurityGroup/giver');
   expect(await rulesOf(ec2, giver.status.id)).toEqual([]);
 });
@@ -48,7 +53,9 @@ test('a list keeps a CIDR for as long as the group that takes it is over quota',
   expect(Entries.map(({ Cidr }) => Cidr)).toEqual([OFFICE]);
 });
 
-test('a NAT gateway waits for an internet gateway that comes later, and its table for as long as it takes', async ({ sandbox }) => {
+test('a NAT gateway waits for an internet gateway that comes later, and its table for as long as it takes', async ({
+  sandbox,
+}) => {
   const { kube, proxy } = sandbox;
   await sandbox.startController();
   await kube.converge(vpc(), subnet('public'));
@@ -57,13 +64,18 @@ test('a NAT gateway waits for an internet gateway that comes later, and its tabl
 
   const slow = proxy.fault({ on: 'AttachInternetGateway', error: 'throttle' });
   const table = routeTable('private', route('0.0.0.0/0', { natGatewayRef: ref('nat') }));
-  await kube.apply(internetGateway(), { ...table, metadata: { name: 'private', annotations: { 'ackord/progress-deadline': '1s' } } });
+  await kube.apply(internetGateway(), {
+    ...table,
+    metadata: { name: 'private', annotations: { 'ackord/progress-deadline': '1s' } },
+  });
   expect((await kube.unready('NATGateway/nat', 'ReferenceNotReady')).message).toContain('InternetGateway');
   await kube.unready('RouteTable/private', 'ReferenceNotReady');
   const { waitingSince } = (await kube.get('RouteTable/private')).status.ackord;
   await until('its own deadline to pass', () => Date.now() > Date.parse(waitingSince) + 3000);
   await writesOverSweeps(sandbox);
-  expect((await kube.events('RouteTable/private')).map(({ reason }) => reason)).not.toContain('ProgressDeadlineExceeded');
+  expect((await kube.events('RouteTable/private')).map(({ reason }) => reason)).not.toContain(
+    'ProgressDeadlineExceeded',
+  );
 
   slow.remove();
   await kube.synced('RouteTable/private');

@@ -23,6 +23,20 @@ export const networkAcl = (name: string, subnets: string[], ...entries: KubeObje
     entries,
   });
 
+export const dhcpOptions = (name: string, ...vpcs: string[]) =>
+  ec2Object('DHCPOptions', name, {
+    dhcpConfigurations: [{ key: 'domain-name-servers', values: ['10.0.0.9', '10.0.0.2'] }],
+    vpcRefs: vpcs.map((each) => ref(each)),
+  });
+
+/** The S3 gateway endpoint of these tables. */
+export const s3Endpoint = (name: string, ...tables: string[]) =>
+  ec2Object('VPCEndpoint', name, {
+    vpcRef: ref('main'),
+    serviceName: 'com.amazonaws.us-east-1.s3',
+    routeTableRefs: tables.map((table) => ref(table)),
+  });
+
 export const aclEntry = (ruleNumber: number, ruleAction: string, port: number, cidrBlock = '0.0.0.0/0') => ({
   ruleNumber,
   ruleAction,

@@ -1,6 +1,6 @@
 import type { KubeObject } from './kube.ts';
 import { cidrs, ec2Object, groups, prefixList, ref, securityGroup, subnet, tcp } from './manifests.ts';
-import { aclEntry, networkAcl, route, routeTable } from './routing.ts';
+import { aclEntry, dhcpOptions, networkAcl, route, routeTable, s3Endpoint } from './routing.ts';
 import { geo, inIpSet, ipSet, regexPatternSet, rule, ruleGroup, webAcl } from './waf.ts';
 
 /** One commit in which traffic passes from one object to another. Each also needs `vpc()` and `internetGateway()`. */
@@ -14,20 +14,6 @@ export interface Takeover {
 const OFFICE = '203.0.113.0/24';
 const PARTNER = '198.51.100.0/24';
 export const BALANCER = 'arn:aws:elasticloadbalancing:us-east-1:123456789012:loadbalancer/app/shop/1';
-
-export const dhcpOptions = (name: string, ...vpcs: string[]) =>
-  ec2Object('DHCPOptions', name, {
-    dhcpConfigurations: [{ key: 'domain-name-servers', values: ['10.0.0.9', '10.0.0.2'] }],
-    vpcRefs: vpcs.map((each) => ref(each)),
-  });
-
-/** The S3 gateway endpoint of these tables. */
-export const s3Endpoint = (name: string, ...tables: string[]) =>
-  ec2Object('VPCEndpoint', name, {
-    vpcRef: ref('main'),
-    serviceName: 'com.amazonaws.us-east-1.s3',
-    routeTableRefs: tables.map((table) => ref(table)),
-  });
 
 const list = (name: string, ...blocks: string[]) => prefixList(name, { entries: blocks.map((cidr) => ({ cidr })) });
 const listed = (name: string) => ({ prefixListIDs: [{ prefixListRef: ref(name) }] });
@@ -173,7 +159,10 @@ export const TAKEOVERS: Record<string, Takeover> = {
   },
   'a rule moves from a web ACL into its rule group': {
     before: [ruleGroup('z-rules'), closed('a-wiki', allowing('nordics', 1, geo('NO')), usingGroup('z-rules'))],
-    after: [ruleGroup('z-rules', { rules: [allowing('nordics', 1, geo('NO'))] }), closed('a-wiki', usingGroup('z-rules'))],
+    after: [
+      ruleGroup('z-rules', { rules: [allowing('nordics', 1, geo('NO'))] }),
+      closed('a-wiki', usingGroup('z-rules')),
+    ],
     rounds: [['z-rules UpdateRuleGroup'], ['a-wiki UpdateWebACL']],
   },
   'a load balancer moves to another web ACL, and the old one closes': {

@@ -24,7 +24,7 @@ const optionField = s.object({ key: s.needed(s.oneOf(KEYS)), values: s.needed(s.
 const optionsSpec = s.object({
   dhcpConfigurations: s.required(s.set(optionField, { description: 'Fixed.' })),
   vpc: s.set(idField('vpc'), {
-    description: 'The VPCs that use it. One that is removed is left with no DHCP options.',
+    description: 'The VPCs that use it. One that is in use leaves only for other options, or with consent.',
   }),
   vpcRefs: s.set(s.reference(VPC, 'vpc')),
   tags: tagsField,

@@ -35,7 +35,7 @@ export const networkAclSpec = s.object({
       networkACLAssociationID: writtenByAck,
       networkACLID: writtenByAck,
     }),
-    { description: "The subnets that it guards. One that is removed returns to the VPC's default ACL." },
+    { description: 'The subnets that it guards. One that is in use leaves only for another ACL, or with consent.' },
   ),
   tags: tagsField,
 });
