@@ -1,8 +1,11 @@
 import type { Kind, Live, TaggedSpec } from '../core/kind.ts';
+import type { Dependent } from '../core/order/dependents.ts';
 import type { Facts } from '../core/plan/context.ts';
 import type { Ledger } from '../core/plan/ledger.ts';
 import type { Step } from '../core/plan/plan.ts';
 import type { BeforeSend, Gateway } from './gateway.ts';
+
+export type { Dependent };
 
 /** What is known of a resource before reading it. */
 export interface Locator {
@@ -19,14 +22,6 @@ export interface ReadRequest<Spec> {
   ledger?: Ledger;
   /** A `sweep` only asks whether anything differs, and may use cheaper reads. Writes follow only a `full` read. */
   depth: 'sweep' | 'full';
-}
-
-/** Something in AWS that keeps a resource from being deleted. */
-export interface Dependent {
-  id: string;
-  description: string;
-  /** The dependent does not count if it is being deleted too, because the two may each be waiting for the other. */
-  yields?: boolean;
 }
 
 /** How a kind is read from AWS. Nothing here may write, but for `perform`. Specs have their references resolved. */

@@ -63,6 +63,10 @@ export class ChangeSet {
     return isStandIn(known) ? known.slice(1, -1) : known;
   }
 
+  deletes(id: string): boolean {
+    return this.#byId.get(id)?.action === 'delete';
+  }
+
   standInFor(id: string): string | undefined {
     const subject = this.#byId.get(id);
     return subject && standInOf(subject);

@@ -3,6 +3,7 @@ import { isEmpty, type Plan, type Step } from '../core/plan/plan.ts';
 import { compact, digest, listed, sameValue, stableJson, valueAt, withValueAt } from '../core/values.ts';
 import { finding } from './findings.ts';
 import { isStandIn, Resolver } from './knowledge.ts';
+import type { Ordered } from './order.ts';
 import type { Pair } from './pairs.ts';
 import type { Planned } from './plans.ts';
 import type { Call, Calls, Change, Effects } from './report.ts';
@@ -11,7 +12,7 @@ import type { Call, Calls, Change, Effects } from './report.ts';
 const MOST_COMPARISONS = 2500;
 
 /** The calls that the change causes, in the order of the sync, and those that were due anyway. */
-export function listChanges(planned: readonly Planned[]): Partial<Effects> {
+export function listChanges(planned: readonly Ordered[]): Partial<Effects> {
   const drifting = planned.filter(({ drift }) => !isEmpty(drift));
   return {
     changes: inSyncOrder(
@@ -43,7 +44,7 @@ function essenceOf({ operation, changes }: Step): string {
 }
 
 /** Prunes follow every wave. Within one, a resource is made after those that it refers to, and goes before them. */
-function inSyncOrder(changes: Planned[], resolver: Resolver): Planned[] {
+function inSyncOrder(changes: Ordered[], resolver: Resolver): Ordered[] {
   const depths = new Map<Pair, number>();
   const depthOf = (pair: Pair): number => {
     if (!depths.has(pair)) {
@@ -59,19 +60,22 @@ function inSyncOrder(changes: Planned[], resolver: Resolver): Planned[] {
     }
     return depths.get(pair) ?? 0;
   };
-  return changes.sort(({ subject: a }, { subject: b }) => {
+  const firstRound = ({ rounds: [first] }: Ordered): number => first?.[1] ?? 1;
+  return changes.sort((one, other) => {
+    const [a, b] = [one.subject, other.subject];
     if (!a.head !== !b.head) return a.head ? -1 : 1;
-    return (a.latest.object.wave - b.latest.object.wave || depthOf(a) - depthOf(b)) * (a.head ? 1 : -1);
+    const byWave = a.latest.object.wave - b.latest.object.wave;
+    return (byWave || firstRound(one) - firstRound(other) || depthOf(a) - depthOf(b)) * (a.head ? 1 : -1);
   });
 }
 
-function changeOf({ subject: { named, action, base, head, id }, plan, drift }: Planned): Change {
+function changeOf({ subject: { named, action, base, head, id }, plan, drift, rounds }: Ordered): Change {
   return compact({
     ...named,
     action,
     wave: head ? head.object.wave : null,
     id: isStandIn(id) ? undefined : id,
-    ...callsOf(plan, new Set(drift.steps.map(essenceOf))),
+    ...callsOf(plan, new Set(drift.steps.map(essenceOf)), rounds),
     patch: patchBetween(withoutUserData(base?.spec), withoutUserData(head?.spec)),
   });
 }
@@ -84,13 +88,14 @@ function withoutUserData(spec: object = {}): object {
   }, spec);
 }
 
-function callsOf({ steps, held, blocks }: Plan, dueAnyway = new Set<string>()): Calls {
+function callsOf({ steps, held, blocks }: Plan, dueAnyway = new Set<string>(), rounds?: Ordered['rounds']): Calls {
   const call = (step: Step): Call => {
     const { service, operation, description } = step;
     return {
       service,
       operation,
       description,
+      ...(rounds?.has(step) && { round: rounds.get(step) }),
       ...(dueAnyway.size > 0 && dueAnyway.has(essenceOf(step)) && { drift: true }),
     };
   };

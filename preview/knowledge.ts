@@ -3,6 +3,8 @@ import type { Claimant } from '../core/lifecycle/claimant.ts';
 import type { Found } from '../core/lifecycle/find.ts';
 import type { Location } from '../core/lifecycle/place.ts';
 import { DEFAULT_POLICY_FLAGS, policyOf, type Policy } from '../core/lifecycle/policy.ts';
+import type { Usage } from '../core/order/claims.ts';
+import type { Dependent } from '../core/order/dependents.ts';
 import type { Facts } from '../core/plan/context.ts';
 import { ledgerOf, type Ledger } from '../core/plan/ledger.ts';
 import { KNOWN_LATER } from '../core/plan/plan.ts';
@@ -27,7 +29,9 @@ export interface Observation {
   baseline?: Live;
   facts?: Facts;
   /** What keeps it from being deleted. */
-  dependents?: { id: string; description: string }[];
+  dependents?: Dependent[];
+  /** Of the subnets, VPCs or load balancers that it takes or lets go of. */
+  usage?: Usage;
 }
 
 /** What is known beyond the two renders. A pair with no observation is assumed to match the base. */

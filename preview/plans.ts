@@ -48,7 +48,7 @@ function isTouched(
   return head.references.some((reference) => resolver.dangles(reference));
 }
 
-function contextFor(subject: Subject, side: 'base' | 'head', changeSet: ChangeSet): PlanContext {
+export function contextFor(subject: Subject, side: 'base' | 'head', changeSet: ChangeSet): PlanContext {
   const { observed, base, before, wanted } = subject;
   const { resolver, knowledge } = changeSet;
   const { name, directives, references } = subject[side] ?? subject.latest;

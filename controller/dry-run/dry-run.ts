@@ -39,6 +39,7 @@ async function forecastsOf(setup: Setup): Promise<Forecast[]> {
   const tenancy = clusterTenancy(own, sources, flags);
   const runtime = runtimeOf({ ...setup, settings, adapters, tenancy, gateways: gatewaysOf(setup, { readOnly: true }) });
   await Promise.all(Array.from(runtime.catalog.kinds.values(), ({ store }) => store.load()));
+  await runtime.commits.load();
 
   const all = [...runtime.catalog.all()];
   const forecasts: Forecast[] = [];

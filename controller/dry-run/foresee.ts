@@ -1,6 +1,6 @@
 import { HOLDER_TAG, OWNER_TAG, type ObjectName } from '../../core/identity.ts';
 import { blockedBy, type Decision } from '../../core/lifecycle/decide.ts';
-import { planOf } from '../../core/lifecycle/plan-of.ts';
+import { behind, planOf } from '../../core/lifecycle/plan-of.ts';
 import type { Block, Change, Plan, Step } from '../../core/plan/plan.ts';
 import { AwsError } from '../../aws/errors.ts';
 import { assess, assessUnread } from '../engine/assess.ts';
@@ -9,7 +9,7 @@ import { blockFor } from '../engine/failures.ts';
 import { hasFinalizer } from '../engine/object-writes.ts';
 import { idOf, isDeleting } from '../engine/objects.ts';
 import { remember, type Pass } from '../engine/pass.ts';
-import { idsBeingDeleted } from '../engine/teardown.ts';
+import { holdOn, idsBeingDeleted } from '../engine/teardown.ts';
 
 /** `claim`: nothing but ackord's own two tags. `release`: the object goes, and AWS is left alone. */
 export type Action = 'none' | 'claim' | 'update' | 'create' | 'delete' | 'release' | 'blocked';
@@ -55,8 +55,10 @@ async function decideAndPlan(unplaced: Pass): Promise<[Decision, Plan]> {
   const pass = await assessUnread(unplaced);
   if ('action' in pass) return unplanned(unplaced, pass);
   const decision = await assess(pass, { isOnlyRead: true, expectsRival: true });
-  if (decision.action === 'delete')
-    return [decision, planOf(decision, { ...pass, beingDeleted: idsBeingDeleted(pass.runtime) })];
+  if (decision.action === 'delete') {
+    const { all, last } = await holdOn(pass, decision.live);
+    return [decision, behind(all ?? last, planOf(decision, { ...pass, beingDeleted: idsBeingDeleted(pass.runtime) }))];
+  }
   if ('persisted' in decision) remember(pass, decision.persisted);
   return [decision, await planFor(pass, decision)];
 }

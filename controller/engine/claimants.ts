@@ -16,8 +16,8 @@ export function claimantFor({ runtime, kind, name, directives, readOnly, object,
   return { kind, name, directives, readOnly, ...stored, ...surroundingsOf(runtime, kind, object) };
 }
 
-function surroundingsOf({ tenancy }: Runtime, kind: Kind, object: KubeObject): Partial<Claimant> {
-  return { namespacePolicy: tenancy.deletionPolicy(kind, object) };
+function surroundingsOf({ tenancy, commits }: Runtime, kind: Kind, object: KubeObject): Partial<Claimant> {
+  return { namespacePolicy: tenancy.deletionPolicy(kind, object), isInGit: commits.isInGit(object) };
 }
 
 /** The objects of one kind, as the lifecycle decision sees them. `unwatched` is one that the catalog lacks. */

@@ -5,6 +5,7 @@ import { behind, planOf } from '../../core/lifecycle/plan-of.ts';
 import { ledgerBetween, ledgerOf, type Ledger } from '../../core/plan/ledger.ts';
 import { gravest, isEmpty, type Block, type Plan } from '../../core/plan/plan.ts';
 import { followUpContext } from '../../core/plan/planner.ts';
+import { planInOrder } from '../order/restrained.ts';
 import { forgetConverged, mayReadLag, noteProgress } from './breaker.ts';
 import { isCreateRecent } from './intent.ts';
 import { readById } from './locate.ts';
@@ -22,9 +23,17 @@ export const STILL_CHANGING: Block = {
   message: 'Waiting for AWS to show the last change.',
 };
 
-/** The decision's plan, with the facts that it needs looked up, and held back if the fleet's mode says so. */
-export async function planFor(pass: PlacedPass, decision: Exclude<Decision, { action: 'delete' }>): Promise<Plan> {
-  const { kind, adapter, aws, desired } = pass;
+type Planned = Exclude<Decision, { action: 'delete' }>;
+
+/** The decision's plan, as far as the rest of the commit and the fleet's mode allow it now. */
+export function planFor(pass: PlacedPass, decision: Planned): Promise<Plan> {
+  const planTo = (spec: TaggedSpec | undefined): Promise<Plan> => planWithFacts(pass, decision, spec);
+  const isWriter = 'live' in decision && decision.action !== 'observe' && !decision.hold;
+  return isWriter ? planInOrder(pass, decision.live, planTo) : planTo(pass.desired);
+}
+
+async function planWithFacts(pass: PlacedPass, decision: Planned, desired: TaggedSpec | undefined): Promise<Plan> {
+  const { kind, adapter, aws } = pass;
   const context = { ...pass.context, abandoned: pass.persisted.abandoned };
   const live = 'live' in decision ? decision.live : undefined;
   let plan = planOf(decision, { kind, desired, context });

@@ -12,6 +12,7 @@ import type { Gateway } from '../../aws/gateway.ts';
 import type { KubeObject } from '../../kube/api.ts';
 import type { EventRecorder } from '../kube/events.ts';
 import type { Store } from '../kube/store.ts';
+import type { Commits } from '../order/commits.ts';
 import type { Catalog, WatchedKind } from './catalog.ts';
 import type { Environment } from './environment.ts';
 import { transientFor, type TransientState } from './transient.ts';
@@ -20,6 +21,9 @@ import { keyOf, nameOf } from './objects.ts';
 /** What all passes share. */
 export interface Runtime extends Environment {
   catalog: Catalog;
+  commits: Commits;
+  /** When any object was last applied, edited or marked for deletion. */
+  lastEditAt: number;
   events: EventRecorder;
   transient: Map<string, TransientState>;
   /** Ids that a pass is about to store in its object's status. */

@@ -3,24 +3,14 @@ import { decideUnread } from '../../core/lifecycle/decide.ts';
 import { locationOf, misplaced } from '../../core/lifecycle/place.ts';
 import { isBlock, type Block } from '../../core/plan/plan.ts';
 import { describeProblem, type Problem } from '../../core/problems.ts';
-import { readSpec, type SpecReading } from '../../core/spec.ts';
-import type { KubeObject } from '../../kube/api.ts';
 import { claimantFor, clusterOf } from './claimants.ts';
 import { intentOf } from './intent.ts';
 import { idOf } from './objects.ts';
 import type { Pass, PlacedPass } from './pass.ts';
 import { resolveSpec } from './references.ts';
+import { readingOf } from './spec-reading.ts';
 
 const MOST_ERRORS_SHOWN = 10;
-
-/** Every sweep needs each spec again. A stored object is replaced whole and never changed, so its identity is the key. */
-const readings = new WeakMap<KubeObject, SpecReading<TaggedSpec>>();
-
-function readingOf({ kind, object }: Pass): SpecReading<TaggedSpec> {
-  const reading = readings.get(object) ?? readSpec(kind, object.spec, { stored: true });
-  readings.set(object, reading);
-  return reading;
-}
 
 export function pausedBlock(pass: Pass): Block | undefined {
   const decision = decideUnread(claimantFor(pass), clusterOf(pass.runtime, pass.kind));
@@ -36,7 +26,7 @@ export function invalidBlock(errors: readonly Problem[]): Block {
 
 /** Validates the object, resolves its references and finds its account and region. It writes nothing. */
 export async function prepare(pass: Pass): Promise<PlacedPass | Block> {
-  const { spec, problems } = readingOf(pass);
+  const { spec, problems } = readingOf(pass.kind, pass.object);
   // One that only reads has no use for a whole spec.
   const specErrors = pass.readOnly ? [] : problems.filter((problem) => problem.severity === 'error');
   const errors = [...pass.annotationErrors, ...specErrors];

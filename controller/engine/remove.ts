@@ -11,6 +11,8 @@ import { sendDeletion } from './teardown.ts';
 /** Deletes the resource, and lets the object go once its absence is confirmed. It resolves no references. */
 export async function remove(unplaced: Pass): Promise<Outcome> {
   if (!hasFinalizer(unplaced)) return { type: 'released' };
+  // A deletion cannot be called off. Argo CD makes the object again once it is gone, and that finds the resource.
+  if (await unplaced.runtime.commits.wantsBack(unplaced.object)) return release(unplaced, 'Git has the object again');
   const pass = await assessUnread(unplaced);
   if ('action' in pass) return leaveAlone(unplaced, pass);
   for (let round = 0; round < MOST_ROUNDS; round++) {

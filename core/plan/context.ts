@@ -17,6 +17,8 @@ export interface Facts {
   prefixLists?: Readonly<Record<string, PrefixListFacts>>;
   /** The capacity units that the wanted WAF rules need. */
   capacity?: number;
+  /** The VPC of a new public NAT gateway, if it has no internet gateway. */
+  vpcWithoutGateway?: string;
   /** A new group in such a VPC starts with egress to `::/0` too. Only a preview, which cannot read it back, needs this. */
   vpcHasIpv6?: boolean;
 }

@@ -1,4 +1,5 @@
 import { ANNOTATION } from '../../core/directives.ts';
+import { blockersOf } from '../../core/order/dependents.ts';
 import { formatPath, groupedBy, listed, stableJson } from '../../core/values.ts';
 import { hasSyncOption } from '../declared.ts';
 import { finding, titleOf } from '../findings.ts';
@@ -65,7 +66,8 @@ function holdUps(subject: Subject, uses: Use[], changeSet: ChangeSet): Finding[]
   const { latest, observed } = subject;
   const users = (how: Use['how']): Subject[] => uses.filter((use) => use.how === how).map(({ user }) => user);
   const byId = users('written');
-  const strangers = observed?.dependents?.filter((dependent) => !changeSet.standInFor(dependent.id)) ?? [];
+  const { blockers } = blockersOf(observed?.dependents ?? [], (id) => changeSet.deletes(id));
+  const strangers = blockers.filter((dependent) => !changeSet.standInFor(dependent.id));
   const freeing = hasSyncOption(latest, 'PruneLast=true') ? [] : users('dropped');
   const titles = (subjects: Subject[]): string => listed(subjects.map(({ named }) => titleOf(named)));
   return [

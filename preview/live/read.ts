@@ -76,7 +76,8 @@ async function observe(
   const needsFacts = differs || (listsChange && kind.name === securityGroup.name);
   const facts = wanted && needsFacts ? await factsFor(reader, wanted, live) : {};
   const dependents = live && !head ? await reader.dependents(live) : undefined;
-  return { found: withWhole(found, live), location, live, baseline, dependents, facts };
+  const usage = await reader.usage(live, wanted);
+  return { found: withWhole(found, live), location, live, baseline, dependents, facts, usage };
 }
 
 /** Puts the full read in the place of the listed one. */

@@ -1,10 +1,13 @@
 import type { Kind, Live, TaggedSpec } from '../../core/kind.ts';
+import type { Usage } from '../../core/order/claims.ts';
+import type { Dependent } from '../../core/order/dependents.ts';
 import type { Facts } from '../../core/plan/context.ts';
-import { observe, type Adapter, type Dependent, type ReadRequest } from '../../aws/adapter.ts';
+import { observe, type Adapter, type ReadRequest } from '../../aws/adapter.ts';
 import { adapters } from '../../aws/adapters.ts';
 import { prefixListFacts, ruleQuotaOf } from '../../aws/ec2/rule-quota.ts';
 import { tolerate } from '../../aws/errors.ts';
 import type { Gateway } from '../../aws/gateway.ts';
+import { AwsUsage } from '../../aws/usage.ts';
 
 /** Reads one kind in one account and region. It has no method that writes, and its gateway refuses to. */
 export class KindReader {
@@ -32,6 +35,10 @@ export class KindReader {
 
   async facts(spec: TaggedSpec, live: Live | undefined): Promise<Facts> {
     return (await this.#adapter.facts?.(this.#aws, spec, live)) ?? {};
+  }
+
+  usage(live: Live | undefined, wanted: TaggedSpec | undefined): Promise<Usage | undefined> {
+    return AwsUsage.between(this.#aws, this.#adapter.kind.name, live?.spec, wanted).catch(tolerate('denied'));
   }
 
   async dependents(live: Live): Promise<Dependent[]> {
