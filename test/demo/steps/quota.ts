@@ -1,4 +1,3 @@
-import { cpSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { runCli } from '../../sandbox/cli.ts';
 import { rulesOf } from '../../sandbox/observe.ts';
@@ -16,8 +15,7 @@ async function webRules({ sandbox: { kube, ec2 } }: Stage): Promise<string[]> {
 export const previewQuota: Step = {
   title: 'Preview a release that needs two more rules, as its pull request would',
   async run(stage) {
-    const { scratch, namespace } = stage.sandbox;
-    cpSync(stage.directory, `${scratch.path}/main`, { recursive: true });
+    const { namespace } = stage.sandbox;
     stage.edit('security-groups.yaml', LAST_WEB_RULE, [LAST_WEB_RULE, fromOffices(8443), fromOffices(9443)].join('\n'));
     stage.edit(
       'storefront.yaml',
@@ -25,7 +23,7 @@ export const previewQuota: Step = {
       'image: registry.example.com/shop/storefront:2.0',
     );
     const args = ['preview', stage.directory, '--base=main', `--namespace=${namespace}`];
-    const { code, stdout } = await runCli(args, { cwd: scratch.path });
+    const { code, stdout } = await runCli(args, { cwd: stage.app.repository.path });
     say(`\n${stdout}`);
     claim(
       'With no cluster and no credentials, the preview fails the check and shows the arithmetic.',
