@@ -40,6 +40,17 @@ const open = ruleGroup('open', inOrder(allow('all', startsWith('/'))));
 const shared = (...rules) => ruleGroup('shared', inOrder(...rules));
 const ALB = 'arn:aws:elasticloadbalancing:eu-north-1:111122223333:loadbalancer/app/shop/1';
 const guarding = (name, arns, ...rules) => webAcl(name, { ...inOrder(...rules), resourceARNs: arns });
+const ingress = (acl) => ({
+  apiVersion: 'networking.k8s.io/v1',
+  kind: 'Ingress',
+  metadata: {
+    name: 'shop',
+    annotations: {
+      'alb.ingress.kubernetes.io/wafv2-acl-arn':
+        acl === 'none' ? acl : `arn:aws:wafv2:eu-north-1:111122223333:regional/webacl/${acl}/1`,
+    },
+  },
+});
 const reportOn = (before, after) => previewOf([before].flat(), [after].flat());
 
 const office = site(allow('office', inIpSet('set')), admin);
@@ -165,6 +176,13 @@ test.each([
     `leaves ${ALB} to WebACL default/b, and may let more through: what rule "admin" stops (for example GET /admin)`,
   ],
   ["an ALB's ACL is deleted", guarding('a', [ALB], admin), [], 'to no web ACL'],
+  [
+    'an Ingress names an empty ACL',
+    [site(admin), webAcl('b'), ingress('site')],
+    [site(admin), webAcl('b'), ingress('b')],
+    'Ingress default/shop moves its load balancer from the web ACL site to b',
+  ],
+  ['an Ingress names none', ingress('theirs'), ingress('none'), 'one of the two is not in these manifests'],
 ])('it warns when %s', async (_, before, after, message) => {
   expect(messageOf(await reportOn(before, after), 'waf-weakened')).toContain(message);
 });
