@@ -59,6 +59,12 @@ it('makes a NAT gateway after the internet gateway that no reference names', asy
   expect(roundsOf(report).at(-1)).toEqual(['nat CreateNatGateway']);
 });
 
+it('launches an instance after the ACL and the options that it will start under', async () => {
+  const instance = ec2Object('Instance', 'host', { imageID: 'ami-12c6146b', subnetRef: ref('s') });
+  const report = await previewOf([vpc(), subnet('s')], [vpc(), subnet('s'), instance, networkAcl('acl', ['s']), dhcpOptions('dns', 'main')]);
+  expect(roundsOf(report).at(-1)).toEqual(['host RunInstances']);
+});
+
 it('swaps allowing rules between a web ACL and its group by having both for a while', async () => {
   const allowing = (country: string) => rule('allowed', 1, geo(country), { action: { allow: {} } });
   const objects = (own: string, shared: string) => [

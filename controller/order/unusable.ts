@@ -1,8 +1,7 @@
 import { displayName } from '../../core/identity.ts';
 import type { TaggedSpec } from '../../core/kind.ts';
 import { attachedBy } from '../../core/order/attachments.ts';
-import { providedBy, PROVIDER_KIND, requiredBy } from '../../core/order/needs.ts';
-import { vpcOf } from '../../core/order/peers.ts';
+import { needsAmong, PROVIDER_KINDS } from '../../core/order/needs.ts';
 import type { Block } from '../../core/plan/plan.ts';
 import { waitsFor } from '../engine/deadline.ts';
 import { nameOf } from '../engine/objects.ts';
@@ -17,22 +16,13 @@ export async function unusableValues(pass: Pass, desired: TaggedSpec): Promise<[
 
 async function unmetNeeds(pass: Pass, desired: TaggedSpec): Promise<[string, Block][]> {
   const { runtime, kind, name } = pass;
-  const providerKind = PROVIDER_KIND[kind.name];
-  if (!providerKind) return [];
-  const peers = new ClusterPeers(runtime);
-  const needs = requiredBy(kind.name, desired, (id) => {
-    const subnet = peers.find<object>('Subnet', id);
-    return subnet && vpcOf(subnet);
-  });
-  const missing = needs.length > 0 ? await runtime.commits.missing(pass, [providerKind]) : undefined;
-  return needs.flatMap(({ link, value }): [string, Block][] => {
-    const providers = peers
-      .ofKind<object>(providerKind)
-      .filter(({ wanted }) => wanted && providedBy(providerKind, wanted) === link);
+  const needs = needsAmong(kind.name, desired, new ClusterPeers(runtime));
+  const missing = needs.length > 0 ? await runtime.commits.missing(pass, PROVIDER_KINDS[kind.name] ?? []) : undefined;
+  return needs.flatMap(({ value, providers }): [string, Block][] => {
     const [provider] = providers;
     if (!provider) return missing ? [[value, awaitingCommit(missing)]] : [];
     if (providers.some((one) => !one.isPending || waitsFor(runtime, one.name, name))) return [];
-    const message = `Waiting for ${displayName(provider.name)}, which AWS needs first and is not synced yet. See its conditions.`;
+    const message = `Waiting for ${displayName(provider.name)}, which must come first and is not synced yet. See its conditions.`;
     return [[value, { reason: 'ReferenceNotReady', message, waitsFor: [provider.name] }]];
   });
 }

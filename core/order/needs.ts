@@ -1,8 +1,12 @@
+import type { InstanceSpec } from '../ec2/compute/instance/schema.ts';
 import type { EndpointSpec } from '../ec2/connectivity/endpoint.ts';
 import type { InternetGatewaySpec } from '../ec2/routing/internet-gateway.ts';
 import type { NatGatewaySpec } from '../ec2/routing/nat-gateway.ts';
 import type { RouteTableSpec } from '../ec2/routing/route-table/schema.ts';
 import type { TransitAttachmentSpec } from '../ec2/routing/transit-attachment.ts';
+import { groupedBy } from '../values.ts';
+import { listedBy } from './attachments.ts';
+import { indexed, vpcOf, type Peer, type Peers } from './peers.ts';
 
 // What AWS needs of another object though no reference names that object. Specs have their references resolved.
 
@@ -13,11 +17,12 @@ export interface Need {
   value: string;
 }
 
-/** The kind that can meet the needs of each kind. */
-export const PROVIDER_KIND: Readonly<Record<string, string>> = {
-  NATGateway: 'InternetGateway',
-  RouteTable: 'TransitGatewayVPCAttachment',
-  VPCEndpoint: 'VPCEndpoint',
+/** The kinds that can meet the needs of each kind. */
+export const PROVIDER_KINDS: Readonly<Record<string, readonly string[]>> = {
+  NATGateway: ['InternetGateway'],
+  RouteTable: ['TransitGatewayVPCAttachment'],
+  VPCEndpoint: ['VPCEndpoint'],
+  Instance: ['NetworkACL', 'DHCPOptions'],
 };
 
 export function requiredBy(kind: string, spec: object, vpcOfSubnet: (id: string) => string | undefined): Need[] {
@@ -38,24 +43,45 @@ export function requiredBy(kind: string, spec: object, vpcOfSubnet: (id: string)
       const needsGateway = vpcEndpointType === 'Interface' && privateDNSEnabled && serviceName.endsWith('.s3');
       return needsGateway ? [{ link: `${serviceName} gateway in ${vpcID}`, value: serviceName }] : [];
     }
+    case 'Instance': {
+      // Launched earlier, it would start under the default ACL, and keep the default name servers for its first lease.
+      const { subnetID } = spec as InstanceSpec;
+      const links = subnetID ? [`NetworkACL of ${subnetID}`, `DHCPOptions of ${vpcOfSubnet(subnetID)}`] : [];
+      return links.map((link) => ({ link, value: subnetID as string }));
+    }
     default:
       return [];
   }
 }
 
-export function providedBy(kind: string, spec: object): string | undefined {
+export function providedBy(kind: string, spec: object): string[] {
   switch (kind) {
     case 'InternetGateway':
-      return `internet for ${(spec as InternetGatewaySpec).vpc}`;
+      return [`internet for ${(spec as InternetGatewaySpec).vpc}`];
     case 'TransitGatewayVPCAttachment': {
       const { transitGatewayID, vpcID } = spec as TransitAttachmentSpec;
-      return `${transitGatewayID} attached to ${vpcID}`;
+      return [`${transitGatewayID} attached to ${vpcID}`];
     }
     case 'VPCEndpoint': {
       const { vpcEndpointType = 'Gateway', serviceName, vpcID } = spec as EndpointSpec;
-      return vpcEndpointType === 'Gateway' ? `${serviceName} gateway in ${vpcID}` : undefined;
+      return vpcEndpointType === 'Gateway' ? [`${serviceName} gateway in ${vpcID}`] : [];
     }
     default:
-      return undefined;
+      return listedBy(kind, spec).map((id) => `${kind} of ${id}`);
   }
+}
+
+/** What the object needs of the peers, each with those that can meet it. */
+export function needsAmong(kind: string, spec: object, peers: Peers): (Need & { providers: Peer[] })[] {
+  const needs = requiredBy(kind, spec, (id) => {
+    const subnet = peers.find<object>('Subnet', id);
+    return subnet && vpcOf(subnet);
+  });
+  if (needs.length === 0) return [];
+  const offers = indexed(peers, `offered to ${kind}`, () => {
+    const candidates = (PROVIDER_KINDS[kind] ?? []).flatMap((one) => peers.ofKind<object>(one));
+    const links = candidates.flatMap((peer) => (peer.wanted ? providedBy(peer.name.kind, peer.wanted) : []).map((link) => ({ link, peer })));
+    return groupedBy(links, ({ link }) => link);
+  });
+  return needs.map((need) => ({ ...need, providers: offers.get(need.link)?.map(({ peer }) => peer) ?? [] }));
 }

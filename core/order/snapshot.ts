@@ -3,8 +3,8 @@ import type { Block } from '../plan/plan.ts';
 import { groupedBy } from '../values.ts';
 import { listedBy, withListed } from './attachments.ts';
 import type { Circumstances } from './claims.ts';
-import { providedBy, PROVIDER_KIND, requiredBy } from './needs.ts';
-import { indexed, vpcOf, type Peer, type Peers } from './peers.ts';
+import { needsAmong } from './needs.ts';
+import { indexed, type Peer, type Peers } from './peers.ts';
 
 /** An object of a commit that has not been applied. */
 export interface Participant extends Peer {
@@ -109,16 +109,7 @@ export class Snapshot implements Peers {
   /** Those that it refers to or that AWS needs for it, and that are on their way. A stuck one has its own finding. */
   prerequisitesOf(state: Progress): Progress[] {
     const self = this.peerOf(state);
-    const { kind } = self.name;
-    const vpcOfSubnet = (id: string): string | undefined => {
-      const subnet = this.find<object>('Subnet', id);
-      return subnet && vpcOf(subnet);
-    };
-    const links = self.wanted ? requiredBy(kind, self.wanted, vpcOfSubnet).map(({ link }) => link) : [];
-    const providerKind = PROVIDER_KIND[kind] ?? '';
-    const providers = this.pending<object>(providerKind).filter(({ wanted }) =>
-      links.includes(providedBy(providerKind, wanted as object) ?? ''),
-    );
+    const providers = needsAmong(self.name.kind, self.wanted ?? {}, this).flatMap((need) => need.providers);
     return [...state.participant.targets.flatMap((id) => this.#byId.get(id) ?? []), ...providers]
       .filter((peer) => peer !== self && peer.isPending && peer.wanted && !this.waitsFor(peer, self))
       .map(({ name }) => this.stateOf(name))

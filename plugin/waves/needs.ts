@@ -1,5 +1,5 @@
 import { SUBNET } from '../../core/ec2/fields.ts';
-import { providedBy, PROVIDER_KIND, requiredBy } from '../../core/order/needs.ts';
+import { providedBy, PROVIDER_KINDS, requiredBy } from '../../core/order/needs.ts';
 import { resolveReferences, standInFor } from '../../core/references.ts';
 import { groupedBy, isFields, type Fields } from '../../core/values.ts';
 import { identityOf, type RenderedObject } from '../objects.ts';
@@ -59,15 +59,19 @@ function providersAmong(objects: readonly RenderedObject[]): (object: RenderedOb
     managed?.spec ? resolveReferences(managed.kind, managed.spec, namespace, standInFor) : {};
   const ofKinds = (kinds: readonly string[]): RenderedObject[] =>
     objects.filter(({ managed, kind }) => managed && kinds.includes(kind));
-  const providers = groupedBy(ofKinds(Object.values(PROVIDER_KIND)), (one) => providedBy(one.kind, specOf(one)) ?? '');
+  const offers = ofKinds(Object.values(PROVIDER_KINDS).flat()).flatMap((object) =>
+    providedBy(object.kind, specOf(object)).map((link) => ({ link, object })),
+  );
+  const providers = groupedBy(offers, ({ link }) => link);
   const subnets = new Map(ofKinds(['Subnet']).map((subnet) => [standInFor({ ...subnet, target: SUBNET }), subnet]));
   const vpcOfSubnet = (id: string): string | undefined => {
     const subnet = subnets.get(id);
     return subnet && stringAt(specOf(subnet), 'vpcID');
   };
   return (object) => {
-    const needs = object.kind in PROVIDER_KIND ? requiredBy(object.kind, specOf(object), vpcOfSubnet) : [];
-    return needs.flatMap(({ link }) => providers.get(link) ?? []);
+    // An instance only prefers its ACL and options to come first, so a later wave of theirs deadlocks nothing.
+    const needs = object.kind in PROVIDER_KINDS && object.kind !== 'Instance' ? requiredBy(object.kind, specOf(object), vpcOfSubnet) : [];
+    return needs.flatMap(({ link }) => providers.get(link)?.map((offer) => offer.object) ?? []);
   };
 }
 
