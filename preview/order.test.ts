@@ -61,7 +61,10 @@ it('makes a NAT gateway after the internet gateway that no reference names', asy
 
 it('launches an instance after the ACL and the options that it will start under', async () => {
   const instance = ec2Object('Instance', 'host', { imageID: 'ami-12c6146b', subnetRef: ref('s') });
-  const report = await previewOf([vpc(), subnet('s')], [vpc(), subnet('s'), instance, networkAcl('acl', ['s']), dhcpOptions('dns', 'main')]);
+  const report = await previewOf(
+    [vpc(), subnet('s')],
+    [vpc(), subnet('s'), instance, networkAcl('acl', ['s']), dhcpOptions('dns', 'main')],
+  );
   expect(roundsOf(report).at(-1)).toEqual(['host RunInstances']);
 });
 

@@ -81,9 +81,9 @@ async function awaitCommit(pass: PlacedPass, isNew: boolean): Promise<Block | un
 
 /** With no list of members, as under kubectl, a pause in the edits is the only sign that all of them have arrived. */
 export async function awaitQuiet(pass: PlacedPass): Promise<void> {
-  const { runtime, transient } = pass;
+  const { runtime } = pass;
   const { clock, settings, signal } = runtime;
-  const latest = transient.epochStartedAt + LONGEST_WAIT_FOR_QUIET * settings.retryBaseMs;
+  const latest = clock.now() + LONGEST_WAIT_FOR_QUIET * settings.retryBaseMs;
   const left = (): number => Math.min(runtime.lastEditAt + QUIET * settings.retryBaseMs, latest) - clock.now();
   while (left() > 0 && !signal.aborted) {
     await clock.sleep(left(), signal);

@@ -1,6 +1,9 @@
 import type { Guard, Peer, Peers, View } from './peers.ts';
 
-/** A gap drops traffic that is allowed now and in the end. An opening allows traffic that is dropped at both times. */
+/**
+ * A gap gives traffic a fate that it has neither now nor in the end. An opening is the one gap that may be the lesser
+ * evil: a route for traffic that has none at either time. What a firewall denies at both times must stay denied.
+ */
 export type Harm = 'gap' | 'opening' | undefined;
 
 export interface Views {
@@ -35,7 +38,7 @@ export function guardOf(self: Peer, peers: Peers, concerns: readonly Concern[]):
       if (!harms.some(Boolean)) return [];
       const menders = others.filter((_, index) => harms[0] && !harms[index + 1]);
       const awaited = menders.length > 0 ? menders : others;
-      // Where objects swap, the only order without a gap may have a brief opening.
+      // Where tables swap, the only order without a gap may have a brief opening.
       return harms.includes('gap') || !awaited.some((other) => peers.waitsFor(other, self)) ? awaited : [];
     });
 }

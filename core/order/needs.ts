@@ -80,7 +80,9 @@ export function needsAmong(kind: string, spec: object, peers: Peers): (Need & { 
   if (needs.length === 0) return [];
   const offers = indexed(peers, `offered to ${kind}`, () => {
     const candidates = (PROVIDER_KINDS[kind] ?? []).flatMap((one) => peers.ofKind<object>(one));
-    const links = candidates.flatMap((peer) => (peer.wanted ? providedBy(peer.name.kind, peer.wanted) : []).map((link) => ({ link, peer })));
+    const links = candidates.flatMap((peer) =>
+      (peer.wanted ? providedBy(peer.name.kind, peer.wanted) : []).map((link) => ({ link, peer })),
+    );
     return groupedBy(links, ({ link }) => link);
   });
   return needs.map((need) => ({ ...need, providers: offers.get(need.link)?.map(({ peer }) => peer) ?? [] }));

@@ -70,9 +70,12 @@ export function restrain(self: Peer, peers: Peers, circumstances: Circumstances)
   // Undoing a change by hand is no part of a commit, and a rule that was opened by hand must not wait for one.
   if (isDrift || !self.live || consent.isGiven('gap')) return claimed;
   const guard = guardOf(self, peers);
-  const awaited = guard(claimed.spec).filter((peer) => peer !== self);
-  if (awaited.length === 0) return claimed;
+  const holders = guard(claimed.spec);
+  const awaited = holders.filter((peer) => peer !== self);
+  if (holders.length === 0 || awaited.length + claimed.blocks.length === 0) return claimed;
   const { spec, held } = claimed.spec ? interimOf(self, claimed.spec, guard, peers) : { spec: self.live, held: [] };
+  // A claim that is held back may keep other parts with it, and its block says why.
+  if (awaited.length === 0) return { spec, blocks: claimed.blocks };
   const waitsFor = awaited.map(({ name }) => name);
   const what = held.length > 0 ? `the change to ${listed(held)}` : 'the deletion';
   const block: Block = {

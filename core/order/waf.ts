@@ -52,12 +52,11 @@ function harmOf(aclIn: AclIn, views: Views, peers: Peers): Harm {
   const sets = new Set<IpSetSpec>();
   verdicts((set) => !sets.add(set));
   // The clients that no version of any set tells apart are judged together.
-  const harms = partition(ALL_ADDRESSES, Array.from(sets, addressesInSet)).map((clients): Harm => {
+  const isHarmed = partition(ALL_ADDRESSES, Array.from(sets, addressesInSet)).some((clients) => {
     const allowed = verdicts((set) => overlap(clients, addressesInSet(set)));
     const flips = (holds: Formula[]): boolean =>
       formulas.all([...holds.slice(0, 3), formulas.not(holds[3] as Formula)]) !== NEVER;
-    if (flips(allowed)) return 'gap';
-    return flips(allowed.map((formula) => formulas.not(formula))) ? 'opening' : undefined;
+    return flips(allowed) || flips(allowed.map((formula) => formulas.not(formula)));
   });
-  return harms.includes('gap') ? 'gap' : harms.find(Boolean);
+  return isHarmed ? 'gap' : undefined;
 }

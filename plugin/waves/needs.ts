@@ -70,7 +70,10 @@ function providersAmong(objects: readonly RenderedObject[]): (object: RenderedOb
   };
   return (object) => {
     // An instance only prefers its ACL and options to come first, so a later wave of theirs deadlocks nothing.
-    const needs = object.kind in PROVIDER_KINDS && object.kind !== 'Instance' ? requiredBy(object.kind, specOf(object), vpcOfSubnet) : [];
+    const needs =
+      object.kind in PROVIDER_KINDS && object.kind !== 'Instance'
+        ? requiredBy(object.kind, specOf(object), vpcOfSubnet)
+        : [];
     return needs.flatMap(({ link }) => providers.get(link)?.map((offer) => offer.object) ?? []);
   };
 }
