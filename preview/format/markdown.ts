@@ -71,7 +71,7 @@ function write(cell: Cell): string {
     if ('code' in span) return code(shortened(span.code));
     const icon = span.tone && ICONS[span.tone];
     if (icon && /^(error|warning|note)$/.test(span.word)) return icon;
-    return icon ? `${icon} **${span.word}**` : `**${span.word}**`;
+    return icon ? `${icon}&nbsp;**${span.word}**` : `**${span.word}**`;
   };
   return cell.map(spell).join(' ');
 }

@@ -4,6 +4,7 @@ import { outages } from './outages.ts';
 import { previewApplications } from './preview-applications.ts';
 import { previewGrowth } from './preview-growth.ts';
 import { render } from './render.ts';
+import { replay } from './replay.ts';
 import { scale } from './scale.ts';
 import { soak } from './soak.ts';
 import { steadyState } from './steady-state.ts';
@@ -13,6 +14,7 @@ const SCENARIOS = {
   terraform: againstTerraform,
   'preview-growth': previewGrowth,
   'preview-applications': previewApplications,
+  replay,
   'steady-state': steadyState,
   'edit-all': editAll,
   outages,
