@@ -1,10 +1,18 @@
 import { compareText, type Fields } from '../core/values.ts';
 import type { App } from './app.ts';
 import { gateFor } from './gate.ts';
+import type { KnownFiles } from './known-files.ts';
 import { LIMITS } from './limits.ts';
 import { readManifests, type SourceFile } from './manifests.ts';
 import { isMemberList, listMembers } from './members.ts';
-import { isOurs, readObject, reportDuplicates, reportMisfits, type RenderedObject } from './objects.ts';
+import {
+  isOurs,
+  readObject,
+  reportDuplicates,
+  reportMisfits,
+  type ObjectOptions,
+  type RenderedObject,
+} from './objects.ts';
 import { DEFAULTS, type Parameters } from './parameters.ts';
 import { hasErrors, problemOf, type Problem } from './problems.ts';
 import { detectSource } from './sources/detect.ts';
@@ -23,6 +31,8 @@ export interface Settings {
 export interface RenderSettings extends Settings {
   /** The manifests are merged already, as a preview's base is. What AWS would refuse passes, so a fix can be compared. */
   merged?: boolean;
+  /** Shared between renders, so that none reads a file that another has read. */
+  knownFiles?: KnownFiles;
 }
 
 export interface RenderRequest extends Settings {
@@ -103,7 +113,7 @@ function readObjects(
   problems: Problem[],
 ): RenderedObject[] | undefined {
   const budget = { left: LIMITS.aliasGrowth };
-  const reading = { budget, problems, isOurs: (object: Fields): boolean => isOurs(object) || isTest(object) };
+  const reading = { budget, isOurs: (object: Fields): boolean => isOurs(object) || isTest(object) };
   const options = {
     defaultNamespace: defaultNamespaceOf(settings),
     merged: settings.merged,
@@ -111,7 +121,10 @@ function readObjects(
   };
   const objects: RenderedObject[] = [];
   for (const file of files) {
-    for (const manifest of readManifests(file, reading)) objects.push(readObject(manifest, options, problems));
+    const read = (how: ObjectOptions, found: Problem[]): RenderedObject[] =>
+      readManifests(file, { ...reading, problems: found }).map((manifest) => readObject(manifest, how, found));
+    const known = settings.knownFiles?.objectsOf(file, options, budget, read);
+    for (const object of known ?? read(options, problems)) objects.push(object);
     if (budget.left < 0) return undefined;
   }
   return objects;

@@ -1,6 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { relative } from 'node:path';
 import type { Fields } from '../core/values.ts';
+import { KnownFiles } from '../plugin/known-files.ts';
 import { parametersFromFlags, type Parameters } from '../plugin/parameters.ts';
 import { Refusal, type Problem } from '../plugin/problems.ts';
 import { findRoot, locate, type Place } from '../plugin/sources/repository.ts';
@@ -80,6 +81,7 @@ export class Workspace {
       ),
       scratch,
       readings: new Map(),
+      knownFiles: new KnownFiles(),
       templates: new Map(),
       inTurn: takingTurns(Math.min(availableParallelism(), MOST_RENDERS_AT_ONCE)),
     };
@@ -108,7 +110,8 @@ export class Workspace {
 
   #rootsAt({ tree, path }: Snapshot): Roots {
     const { app, appName: name, namespace } = this.#flags;
-    if (!app) return { files: [directoryUnit(tree, path, this.#parameters, { name, namespace })], packages: [] };
+    const settings = { parameters: this.#parameters, app: { name, namespace }, knownFiles: this.#shared.knownFiles };
+    if (!app) return { files: [directoryUnit(tree, path, settings)], packages: [] };
     const found = this.#applications.map((one) => applicationUnits(one, tree));
     return { files: found.flatMap(({ files }) => files), packages: found.flatMap(({ packages }) => packages) };
   }

@@ -75,17 +75,25 @@ async function buildRenderTests(): Promise<Metafile> {
   return metafile;
 }
 
-/** `ackord render` once more, as the function and bytecode that the launcher runs. */
-async function buildRender(): Promise<Metafile> {
+/** The launcher runs a preview with `--live` or `--waf-logs` from the modules, so its script needs neither. */
+const offlineOnly: Plugin = {
+  name: 'offline-only',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\.\/(live-clusters|replay\/replay)\.ts$/ }, ({ path }) => ({ path, external: true }));
+  },
+};
+
+/** A command once more, as the function and bytecode that the launcher runs. */
+async function buildScript(name: 'render' | 'preview', plugin: Plugin): Promise<Metafile> {
   const contents = `
     import { Command } from 'commander';
-    import { renderCommand } from './cli/render.ts';
-    new Command('ackord').addCommand(renderCommand()).parseAsync();`;
+    import { ${name}Command } from './cli/${name}.ts';
+    new Command('ackord').addCommand(${name}Command()).parseAsync();`;
   const { metafile } = await build({
     ...common,
     stdin: { contents, resolveDir: '.' },
-    outfile: 'dist/render.js',
-    plugins: [testsApart],
+    outfile: `dist/${name}.js`,
+    plugins: [plugin],
     // A script cannot import, but the launcher hands it `require`.
     supported: { 'dynamic-import': false },
     format: 'cjs',
@@ -94,16 +102,22 @@ async function buildRender(): Promise<Metafile> {
     banner: { js: "(function (require) { 'use strict';" },
     footer: { js: '})' },
   });
+  const source = await readFile(`dist/${name}.js`, 'utf8');
   setFlagsFromString('--no-lazy');
-  const script = new Script(await readFile('dist/render.js', 'utf8'), { filename: 'render.js' });
+  const script = new Script(source, { filename: `${name}.js` });
   // The cache is valid only under the flags that it was saved with.
   setFlagsFromString('--lazy');
-  await writeFile('dist/render.cache', script.createCachedData());
+  await writeFile(`dist/${name}.cache`, script.createCachedData());
   return metafile;
 }
 
 await rm('dist', { recursive: true, force: true });
-const bundles = await Promise.all([buildAllCommands(), buildRender(), buildRenderTests()]);
+const bundles = await Promise.all([
+  buildAllCommands(),
+  buildScript('render', testsApart),
+  buildScript('preview', offlineOnly),
+  buildRenderTests(),
+]);
 await writeFile('dist/THIRD-PARTY-NOTICES.txt', noticesFor(bundles));
 await copyFile('scripts/launcher.cjs', 'dist/cli.js');
 await chmod('dist/cli.js', 0o755);

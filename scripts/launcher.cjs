@@ -1,12 +1,13 @@
 #!/usr/bin/env node
 // The `ackord` executable. Argo CD starts a render for every application and commit, and most of a small render's time
-// would go on loading modules and compiling them. So that one command runs from a single precompiled script.
-if (process.argv[2] === 'render') {
+// would go on loading modules and compiling them. So it runs from a single precompiled script, as an offline preview does.
+const [command, ...args] = process.argv.slice(2);
+if (command === 'render' || (command === 'preview' && !args.some((arg) => /^--(live|waf-logs)/.test(arg)))) {
   const { readFileSync } = require('node:fs');
   const { Script } = require('node:vm');
-  const source = readFileSync(`${__dirname}/render.js`, 'utf8');
+  const source = readFileSync(`${__dirname}/${command}.js`, 'utf8');
   // Another version of Node rejects the cached bytecode, and compiles the source instead.
-  const cachedData = readFileSync(`${__dirname}/render.cache`);
+  const cachedData = readFileSync(`${__dirname}/${command}.cache`);
   new Script(source, { cachedData }).runInThisContext()(requireOnUse);
 } else {
   void import('./main.mjs');

@@ -96,7 +96,7 @@ async function renderRequest(
   }
   const directory = join(root, own ? path : posix.basename(stringAt(source, 'chart') ?? ''));
   const refs = Object.fromEntries(Array.from(request.refs, ([name, part]) => [name, checkOut(part)]));
-  const settings = { parameters, app, merged };
+  const settings = { parameters, app, merged, knownFiles: side.knownFiles };
   if (source.plugin) return readingOf(await render({ directory, root, ...settings }), () => isAbsent);
   const problems: Problem[] = [];
   const native = await readSource({ directory, root, refs, ...settings }, problems).then(

@@ -1,13 +1,11 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { dirname, isAbsolute, join, posix, relative, resolve } from 'node:path';
 import { asSet, digest } from '../../core/values.ts';
-import type { App } from '../../plugin/app.ts';
 import { LIMITS } from '../../plugin/limits.ts';
 import { readManifests } from '../../plugin/manifests.ts';
 import { readObject } from '../../plugin/objects.ts';
-import type { Parameters } from '../../plugin/parameters.ts';
 import { attempt, hasErrors, Refusal, type Problem } from '../../plugin/problems.ts';
-import { render } from '../../plugin/render.ts';
+import { render, type RenderSettings } from '../../plugin/render.ts';
 import { isInside } from '../../plugin/sources/repository.ts';
 import { decode } from '../../plugin/sources/text.ts';
 import { Tree } from '../repository/tree.ts';
@@ -48,7 +46,8 @@ export function findGiven(given: string, sides: readonly [Tree, ...Tree[]]): Giv
 }
 
 /** A directory that is rendered as one Application, with settings from the command line. */
-export function directoryUnit(tree: Tree, path: string, parameters: Parameters, app: App): Unit {
+export function directoryUnit(tree: Tree, path: string, settings: RenderSettings): Unit {
+  const { parameters = {}, app = {} } = settings;
   const found = once(() => {
     const finder = new InputFinder(tree);
     finder.addSource(path, parameters);
@@ -65,10 +64,7 @@ export function directoryUnit(tree: Tree, path: string, parameters: Parameters, 
     const refusal = tree.commit && missingSubmodule(inputs());
     if (refusal) throw refusal;
     const root = tree.checkOut(() => [...found().files]);
-    return readingOf(
-      await render({ directory: join(root, path), root, parameters, app, merged }),
-      () => found().isAbsent,
-    );
+    return readingOf(await render({ directory: join(root, path), root, ...settings, merged }), () => found().isAbsent);
   };
   const source = {
     fingerprint: `${tree.commit ?? tree.directory} ${path}`,
@@ -110,7 +106,7 @@ export function applicationUnits({ path, outside }: GivenPath, side: Tree): { fi
 }
 
 function packageUnit(tree: Tree, path: string): Unit {
-  const unit = directoryUnit(tree, path, {}, {});
+  const unit = directoryUnit(tree, path, {});
   const sources = unit.sources.map((source) => ({
     ...source,
     read: (merged: boolean) =>

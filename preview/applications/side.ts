@@ -1,4 +1,5 @@
 import type { Fields } from '../../core/values.ts';
+import type { KnownFiles } from '../../plugin/known-files.ts';
 import type { Repositories } from '../repository/repositories.ts';
 import type { Tree } from '../repository/tree.ts';
 import type { FilledTemplates } from './sets/templates.ts';
@@ -21,6 +22,7 @@ export interface Shared {
   scratch: string;
   /** Each render, under its source's fingerprint. */
   readings: Map<string, Promise<Reading>>;
+  knownFiles: KnownFiles;
   templates: FilledTemplates;
   /** Runs the work when a processor is free. */
   inTurn: <T>(work: () => Promise<T>) => Promise<T>;
