@@ -14,9 +14,11 @@ const SAME_NAMED = {
     ignoreMissingComponents`.split(/\s+/),
 };
 
+/** What a source hydrator syncs is the render of its dry source. */
 export function sourcesOf(application: Fields): Fields[] {
   const several = listAt(application, 'spec', 'sources');
-  return (several.length > 0 ? several : [lookUp(application, ['spec', 'source'])]).filter(isFields);
+  const one = lookUp(application, ['spec', 'sourceHydrator', 'drySource']) ?? lookUp(application, ['spec', 'source']);
+  return (several.length > 0 ? several : [one]).filter(isFields);
 }
 
 /** What Argo CD tells a render of one source about its Application. */

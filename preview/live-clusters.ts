@@ -1,11 +1,9 @@
-import { existsSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { join } from 'node:path';
 import { compact, type Fields } from '../core/values.ts';
 import { KubeError } from '../kube/api.ts';
 import { problemOf, Refusal } from '../plugin/problems.ts';
 import { once, Unavailable } from './applications/unit.ts';
-import { problemFinding } from './findings.ts';
+import { generalFinding, problemFinding } from './findings.ts';
+import { connect } from './live/cluster.ts';
 import { previewLive } from './live/live.ts';
 import { previewOffline } from './offline.ts';
 import type { PreviewOptions } from './options.ts';
@@ -38,16 +36,22 @@ async function previewCluster(
   const { cluster, destination } = sides;
   const target = options.cluster?.[destination];
   try {
-    if (target || cluster === undefined)
+    if (target || (cluster === undefined && !options.cluster))
       return await previewLive(sides, options, { ...target, roles: options.accountRole });
     // Read with another's credentials, all that it has would look lost.
     const assumed = previewOffline(sides, options);
-    if (!hasChanges(assumed)) return assumed;
+    const note = generalFinding('assumed', `${destination} has no --cluster, so it is assumed to match the base.`);
+    if (!hasChanges(assumed)) return mergeEffects([assumed, { findings: [note] }]);
     const fix = `pass --cluster name=${destination},context=CONTEXT,region=REGION,role=ARN, with what differs from the defaults`;
     throw new Refusal('the change reaches it, and --live has not been told how to read it', { fix });
   } catch (error) {
     return {
-      findings: [problemFinding('preview-failed', { ...problemOf(error), object: cluster && `cluster ${cluster}` })],
+      findings: [
+        problemFinding('preview-failed', {
+          ...problemOf(error),
+          object: (cluster ?? options.cluster) && `cluster ${destination}`,
+        }),
+      ],
     };
   }
 }
@@ -56,10 +60,8 @@ async function previewCluster(
 export function applicationsInCluster({ argocdContext }: PreviewOptions): () => Promise<Fields[]> {
   return once(async () => {
     const found: Fields[] = [];
-    if (!process.env.KUBECONFIG && !existsSync(join(homedir(), '.kube', 'config'))) return found;
     try {
-      const { HttpKubeApi } = await import('../kube/http-api.ts');
-      await new HttpKubeApi(argocdContext).list(APPLICATIONS, {}, (item) => found.push({ ...item }));
+      await (await connect(argocdContext))?.list(APPLICATIONS, {}, (item) => found.push({ ...item }));
     } catch (error) {
       if (!(error instanceof KubeError)) throw error;
       const fix = 'pass --argocd-context with the context of Argo CD, or --generated with a file of them';

@@ -15,8 +15,16 @@ import { failedReading, readingOf, Unavailable, type Inputs, type Reading, type 
 export async function applicationSources(application: Fields, side: Side): Promise<Source[]> {
   const all = sourcesOf(application);
   const yielding = all.filter((source) => !source.ref || source.path || source.chart);
+  if (yielding.length === 0) return [lacking(application)];
   const requests = await Promise.all(yielding.map((source) => requestFor(source, application, side)));
   return requests.map((request) => sourceOf(request, application, side));
+}
+
+/** Argo CD prunes nothing for an Application without a source. */
+function lacking(application: Fields): Source {
+  const reading = failedReading(new Refusal('it has no source'));
+  const contents = contentsOf([], '', true);
+  return { fingerprint: digest(application), inputs: () => [], contents, read: () => Promise.resolve(reading) };
 }
 
 function sourceOf(request: Request, application: Fields, side: Side): Source {

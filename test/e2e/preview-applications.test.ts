@@ -359,6 +359,21 @@ describe('failing closed', () => {
     expect(headlineOf(report)).toBe('ackord preview: incomplete, 2 errors, 1 warning');
   });
 
+  test('an Application that loses its source is an error, and one with a hydrator is read from its dry source', async () => {
+    const {
+      spec: { source, ...spec },
+      ...rest
+    } = application('a', { path: 'net' }, cascading);
+    const { write, previewApps } = checkoutOf({
+      'apps/a.yaml': toYaml({ ...rest, spec: { ...spec, sourceHydrator: { drySource: source } } }),
+      'net/a.yaml': network(),
+    });
+    write('net/a.yaml', network(OPEN));
+    expect(changesOf(await previewApps())).toEqual(['update a/web']);
+    write('apps/a.yaml', toYaml({ ...rest, spec }));
+    expect(await previewApps()).toMatchObject({ changes: [], findings: [{ code: 'invalid-manifest' }] });
+  });
+
   test('a parent that breaks does not pass for the deletion of its children', async () => {
     const { write, previewApps } = checkoutOf({
       'apps/a.yaml': app('root', { path: 'root' }),
