@@ -45,10 +45,11 @@ async function previewCluster(
     const fix = `pass --cluster name=${destination},context=CONTEXT,region=REGION,role=ARN, with what differs from the defaults`;
     throw new Refusal('the change reaches it, and --live has not been told how to read it', { fix });
   } catch (error) {
+    const problem = problemOf(error instanceof KubeError ? new Refusal(error.message) : error);
     return {
       findings: [
         problemFinding('preview-failed', {
-          ...problemOf(error),
+          ...problem,
           object: (cluster ?? options.cluster) && `cluster ${destination}`,
         }),
       ],
