@@ -19,16 +19,13 @@ import { asSet, groupedBy, listed } from '../../core/values.ts';
 import { finding, type Topic } from '../findings.ts';
 import { mergeEffects, type Effects, type Finding } from '../report.ts';
 import type { ChangeSet, Subject, Time } from '../change-set.ts';
-import { networksOf, type Networks } from '../paths/networks.ts';
+import type { Networks } from '../paths/networks.ts';
 import { lossFindings, openingFindings, trafficOf, type Flow } from './flows.ts';
 
 type Acl = Subject<NetworkAclSpec>;
 
 /** The traffic of each ACL that changes, and of each subnet that comes under another. */
-export function explainAcls(
-  changeSet: ChangeSet,
-  { after: network }: Networks = networksOf({ base: [], head: [] }, changeSet),
-): Partial<Effects> {
+export function explainAcls(changeSet: ChangeSet, { after: network }: Networks): Partial<Effects> {
   const changed = changeSet.changed(networkAcl);
   const ofAcls = changed.flatMap((acl) => {
     const { before, after } = acl;

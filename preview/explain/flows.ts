@@ -1,6 +1,6 @@
 import type { Direction } from '../../core/ec2/security-group/entries.ts';
 import { remembered } from '../../core/remembered.ts';
-import { ALL_IPV4, cidrsOf, isOpaque } from '../../core/traffic/addresses.ts';
+import { ALL_IPV4, cidrsOf, isInternet, isOpaque } from '../../core/traffic/addresses.ts';
 import { hasPublic, servicesOpenToInternet } from '../../core/traffic/internet.ts';
 import {
   packetsOf,
@@ -53,18 +53,20 @@ export function trafficOf(named: Named, change: FlowChange): Traffic[] {
   const { direction, before, after, everywhere = ALL_IPV4, isExposed = () => true } = change;
   const [added, removed] = [rewritten(after, before), rewritten(before, after)];
   const [opened, closed] = [notAllowedBy(before, added, everywhere), notAllowedBy(after, removed, everywhere)];
-  const rowsOf = (effect: Traffic['effect'], parts: readonly Part[], internet: Ranges): Traffic[] =>
-    parts.map(({ flow, services, addresses }) =>
+  const rowsOf = (effect: Traffic['effect'], parts: readonly Part[], services: Ranges): Traffic[] => {
+    const internet = partsThatAreInternet(parts, services);
+    return parts.map((part) =>
       compact({
         ...named,
         effect,
         direction,
-        ports: describePart(services, (flow.whole ?? flow).services, portsOf),
-        peer: describePeer(flow, addresses),
-        internet: overlap(services, internet) && hasPublic(addresses) && (effect !== 'opens' || isExposed(services)),
-        note: flow.note,
+        ports: describePart(part.services, (part.flow.whole ?? part.flow).services, portsOf),
+        peer: describePeer(part.flow, part.addresses),
+        internet: internet.has(part) && (effect !== 'opens' || isExposed(part.services)),
+        note: part.flow.note,
       }),
     );
+  };
   if (opened.length + closed.length > 0) {
     return [
       ...rowsOf('opens', opened, internetServices(opened, after, before)),
@@ -73,6 +75,14 @@ export function trafficOf(named: Named, change: FlowChange): Traffic[] {
   }
   const [parts, note] = added.length > 0 ? [added, 'already allowed'] : [removed, 'still allowed by another rule'];
   return rowsOf('none', parts, servicesOpenToInternet(parts)).map((row) => ({ ...row, note }));
+}
+
+/** Those that are the internet alone, and on the other services those that add up to it. */
+function partsThatAreInternet(parts: readonly Part[], services: Ranges): Set<Part> {
+  const contributing = parts.filter((part) => overlap(part.services, services) && hasPublic(part.addresses));
+  const alone = contributing.filter(({ addresses }) => isInternet(addresses));
+  const rest = subtract(services, union(alone.flatMap((part) => part.services)));
+  return new Set([...alone, ...contributing.filter((part) => overlap(part.services, rest))]);
 }
 
 /** The services for which a change is as large as the internet, or is the step that takes the total there. */

@@ -102,6 +102,14 @@ describe('traffic', () => {
     expect(risksOf(await edit([half], [half, tcp(23, cidrs('13.0.0.0/9'))]))).toEqual([]);
   });
 
+  test('a small range beside the whole internet is not called the internet', async () => {
+    const { traffic } = await edit([], [tcp(22, cidrs('0.0.0.0/0', '198.51.100.0/24'))]);
+    expect(traffic.map(({ peer, internet }) => [peer, internet])).toEqual([
+      ['0.0.0.0/0', true],
+      ['198.51.100.0/24', false],
+    ]);
+  });
+
   test('what was open already is not opened again', async () => {
     const report = await edit([all(cidrs('0.0.0.0/0'))], [tcp(443, cidrs('0.0.0.0/0'))]);
     expect(risksOf(report)).toEqual(['warning traffic-lost']);
@@ -189,7 +197,7 @@ describe('quota', () => {
       [vpc(), list(30), web(tcp(22, office), tcp(443, office))],
       [vpc(), list(40), web(tcp(22, office))],
     );
-    expect(risksOf(report)).toEqual(['warning traffic-lost']);
+    expect(risksOf(report)).toEqual([]);
   });
 });
 

@@ -8,7 +8,7 @@ import { union } from '../../core/traffic/ranges.ts';
 import { asSet, compact, groupedBy, listed } from '../../core/values.ts';
 import type { ChangeSet, Subject, Time } from '../change-set.ts';
 import { finding, titleOf, type Topic } from '../findings.ts';
-import { changedIds, networksOf, type Networks } from '../paths/networks.ts';
+import type { Networks } from '../paths/networks.ts';
 import { mergeEffects, type Effects, type Finding, type Route as Row } from '../report.ts';
 
 /** A table is undefined when it is new, or when Git does not have it. */
@@ -24,8 +24,8 @@ const tableIdOf = (spec: SubnetSpec | undefined): string | undefined => spec?.ro
 /** Where traffic goes instead: for each table that changes, and each subnet that changes its table. */
 export function explainRoutes(
   changeSet: ChangeSet,
-  networks: Networks = networksOf({ base: [], head: [] }, changeSet),
-  changed: ReadonlySet<string> = changedIds(changeSet),
+  networks: Networks,
+  changed: ReadonlySet<string>,
 ): Partial<Effects> {
   const label = (id: string): string => changeSet.label(id);
   const moves = ({ before, after }: Subject<SubnetSpec>): boolean => tableIdOf(before) !== tableIdOf(after);

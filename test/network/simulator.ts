@@ -7,7 +7,7 @@ export const MISTAKES = [
   'stateful ACLs',
   'transitive peering',
   'shortest prefix',
-  'references that match over the internet',
+  'references that match any host',
   'no need of a public address',
   'a NAT gateway that keeps the port',
   'a two-way egress-only gateway',
@@ -113,6 +113,7 @@ export class Connection {
     const address = direction === 'ingress' ? packet.source : packet.destination;
     const isPeer = ({ peer }: Rule) => {
       if (peer === 'list') return this.design.list.some((cidr) => within(address, cidr));
+      if (!peer.includes('/') && this.mistake === 'references that match any host') return other !== undefined;
       return peer.includes('/') ? within(address, peer) : this.isDirect && (other?.groups.includes(peer) ?? false);
     };
     const rules = this.design.groups
@@ -209,7 +210,7 @@ export class Connection {
   }
 
   toInternet(subnet: Subnet, packet: Packet, publicAddress: string | undefined): Arrived {
-    this.isDirect &&= this.mistake === 'references that match over the internet';
+    this.isDirect = false;
     if (packet.destination.includes(':')) return this.fromInternet(packet);
     if (!publicAddress || packet.destination.startsWith('10.')) return undefined;
     this.privateAddresses.set(publicAddress, { subnet, address: packet.source });
