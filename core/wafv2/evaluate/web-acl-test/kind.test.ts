@@ -66,7 +66,7 @@ test.each([
 
 test('a failure shows the rules that ran, and the one that decided', () => {
   expect(run({ request: { path: '/about', body: 'å' }, action: 'allow' })).toMatchObject({
-    detail: 'Expected allow, but the verdict is block by rule "binary".',
+    detail: 'expected allow, but the verdict is block by rule "binary"',
     trace: [
       'tag: matches, adds the label a, and the request goes on',
       'admin: no match',

@@ -26,7 +26,7 @@ export const webAclTest: TestKind<WebAclTestSpec> = {
       const { assume = {} } = expected;
       const request = requestOf(expected.request, ['spec', 'expect', index, 'request'], report);
       if (!firewall)
-        return { result: 'unknown', detail: `The rules of ${show(spec.webACL)} are not in these manifests.` };
+        return { result: 'unknown', detail: `the rules of ${show(spec.webACL)} are not in these manifests` };
       checkAssumptions(assume, firewall, ['spec', 'expect', index, 'assume'], report);
       if (onlyAlbs) request.resourceType ??= 'APPLICATION_LOAD_BALANCER';
       return outcomeOf(expected, firewall, { request, ...answersFrom(assume, firewall) }, matcher);
@@ -73,17 +73,17 @@ function outcomeOf({ action, rule }: Expected, firewall: Firewall, trial: Trial,
     ending.action === action &&
     (rule === undefined || `${ending.step ? deciderOf(ending) : DEFAULT_RULE}/`.startsWith(`${rule}/`));
   const endings = asSet(verdict.map(describeEnding)).join(', or ');
-  if (verdict.every(isExpected)) return { result: 'pass', detail: `The verdict is ${endings}.` };
+  if (verdict.every(isExpected)) return { result: 'pass', detail: `the verdict is ${endings}` };
 
   const trace = traceOf(firewall, verdict, trial, matcher);
-  const wanted = `Expected ${action}${rule === undefined ? '' : ` by ${show(rule)}`}`;
-  if (!verdict.some(isExpected)) return { result: 'fail', detail: `${wanted}, but the verdict is ${endings}.`, trace };
+  const wanted = `expected ${action}${rule === undefined ? '' : ` by ${show(rule)}`}`;
+  if (!verdict.some(isExpected)) return { result: 'fail', detail: `${wanted}, but the verdict is ${endings}`, trace };
   const last = verdict.at(-1) as Ending;
   const open = verdict.filter((ending) => isExpected(ending) !== isExpected(last));
   const doubts = [
     ...new Set(open.map((ending) => `rule ${show(deciderOf(ending))} may match, as ${ending.doubt?.why}`)),
   ];
-  const advice = 'Give the missing fact in request, or answer for the rule in assume.';
+  const advice = 'Give the missing fact in request, or answer for the rule in assume';
   return { result: 'unknown', detail: `${wanted}, but ${doubts.join('; ')}. ${advice}`, trace };
 }
 
