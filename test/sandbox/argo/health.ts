@@ -7,19 +7,6 @@ export interface Health {
   message: string;
 }
 
-const CHECKED_GROUPS = /^(ec2|wafv2)\.services\.k8s\.aws\//;
-
-/** Health as Argo CD sees it. Other kinds have no check here, since no pod ever runs. */
-export async function assessHealth(objects: KubeObject[]): Promise<(Health | undefined)[]> {
-  const scripted = objects.filter(({ apiVersion }) => CHECKED_GROUPS.test(apiVersion));
-  const results = await runHealthScript(scripted);
-  return objects.map((object) =>
-    object.metadata.deletionTimestamp
-      ? { status: 'Progressing', message: 'Pending deletion' }
-      : results[scripted.indexOf(object)],
-  );
-}
-
 /** Runs a health script under Lua 5.1, with only the libraries that a script in argocd-cm gets. */
 export async function runHealthScript(objects: KubeObject[], script = projectPath('argocd/health.lua')) {
   if (objects.length === 0) return [];
