@@ -5,12 +5,13 @@ import { heading, say, styled } from './narrate.ts';
 import { setStage } from './stage.ts';
 import { converge } from './steps/converge.ts';
 import { exceedQuota, fixQuota, previewQuota } from './steps/quota.ts';
+import { cutOff } from './steps/reachability.ts';
 import { render } from './steps/render.ts';
 import { replay } from './steps/replay.ts';
 import { restart } from './steps/restart.ts';
 import { waf } from './steps/waf.ts';
 
-const steps = [render, converge, restart, previewQuota, exceedQuota, fixQuota, waf, replay];
+const steps = [render, converge, restart, cutOff, previewQuota, exceedQuota, fixQuota, waf, replay];
 
 heading('ackord, from Git to converged AWS');
 say('Starting etcd, kube-apiserver, Argo CD with the plugin, and moto, an AWS emulator.');
