@@ -68,6 +68,18 @@ it('launches an instance after the ACL and the options that it will start under'
   expect(roundsOf(report).at(-1)).toEqual(['host RunInstances']);
 });
 
+it.each([[[]], [[BALANCER.replace('shop', 'blog')]]])(
+  'moves a load balancer off an ACL that keeps %j',
+  async (kept) => {
+    const acls = (old: string[], next: string[]) => [
+      webAcl('old', { resourceARNs: old }),
+      webAcl('new', { resourceARNs: next }),
+    ];
+    const report = await preview(acls([BALANCER, ...kept], []), acls(kept, [BALANCER]));
+    expect([roundsOf(report), stallsOf(report)]).toEqual([[['new AssociateWebACL']], []]);
+  },
+);
+
 it('swaps allowing rules between a web ACL and its group by having both for a while', async () => {
   const allowing = (country: string) => rule('allowed', 1, geo(country), { action: { allow: {} } });
   const objects = (own: string, shared: string) => [

@@ -48,13 +48,16 @@ function liveOf({ decision }: Subject): Live | undefined {
 }
 
 function participantOf({ subject, plan, drift }: Planned, changeSet: ChangeSet): Participant | undefined {
-  const { kind, base, head, latest, decision, observed } = subject;
+  const { kind, base, head, latest, decision } = subject;
   if (subject.action === 'observe') return undefined;
-  const isPending = plan !== drift && !isEmpty(plan);
+  // A web ACL that stops listing resources sends no call, but lets others take them.
+  const letsGoOfAll =
+    head && listedBy(kind.name, subject.before).length > 0 && listedBy(kind.name, subject.wanted).length === 0;
+  const isPending = plan !== drift && (!isEmpty(plan) || letsGoOfAll === true);
   const present = decision.action === 'create' ? undefined : (liveOf(subject)?.spec ?? subject.before);
   return {
     name: subject.named,
-    id: (kind.service === 'wafv2' && observed?.live?.arn) || subject.id,
+    id: peerIdOf(subject),
     live: present,
     wanted: isPending ? goalOf(subject, changeSet) : present,
     isPending,
@@ -66,6 +69,10 @@ function participantOf({ subject, plan, drift }: Planned, changeSet: ChangeSet):
     isStuck: plan.blocks.length > 0,
     circumstances: circumstancesOf(subject),
   };
+}
+
+function peerIdOf({ kind, observed, id }: Subject): string {
+  return (kind.service === 'wafv2' && observed?.live?.arn) || id;
 }
 
 function goalOf(subject: Subject, changeSet: ChangeSet): TaggedSpec | undefined {

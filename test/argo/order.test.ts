@@ -55,8 +55,8 @@ test('every takeover keeps the order that the preview gives, though its taker co
   for (const [name, { rounds }] of CASES) {
     const senders = new Set(rounds.flat().map((call) => call.split(' ')[0]));
     const sent = calls.filter((call) => senders.has(call.split(' ')[0]));
-    expect(sent.toSorted(), name).toEqual(rounds.flat().sort());
-    // Calls of one round may come in any order, and the last is the one that takes traffic away.
+    // When a taker is quick, one call does what two rounds would.
+    expect(new Set(sent), name).toEqual(new Set(rounds.flat()));
     expect(rounds.at(-1), name).toContain(sent.at(-1));
     expect(rounds[0], name).toContain(sent[0]);
   }
