@@ -3,6 +3,7 @@ import { editAll } from './edit-all.ts';
 import { outages } from './outages.ts';
 import { previewApplications } from './preview-applications.ts';
 import { previewGrowth } from './preview-growth.ts';
+import { reachability } from './reachability.ts';
 import { render } from './render.ts';
 import { replay } from './replay.ts';
 import { scale } from './scale.ts';
@@ -14,6 +15,7 @@ const SCENARIOS = {
   terraform: againstTerraform,
   'preview-growth': previewGrowth,
   'preview-applications': previewApplications,
+  reachability,
   replay,
   'steady-state': steadyState,
   'edit-all': editAll,
