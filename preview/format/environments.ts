@@ -53,7 +53,7 @@ function localized(row: object, dropsNamespace: boolean): object {
       ? new RegExp(`(?<![\\w./-])${namespace.replace(/\W/g, '\\$&')}/(?=[a-z\\d])`, 'g')
       : undefined;
   const strip = (text: string): string => {
-    const here = cluster ? text.replaceAll(` in ${cluster} `, ' ') : text;
+    const here = cluster ? text.replaceAll(` in ${cluster} `, ' ').replace(`In ${cluster}: `, '') : text;
     return own ? here.replace(own, '') : here;
   };
   return JSON.parse(JSON.stringify(row), (_, value: unknown) =>

@@ -222,6 +222,21 @@ describe('Applications', () => {
     );
   });
 
+  test('that their parent may not prune outlive their manifest', async () => {
+    const kept = { ...cascading, annotations: { 'argocd.argoproj.io/sync-options': 'Prune=false' } };
+    const children = toYaml(
+      application('kept', { path: 'net' }, kept),
+      application('gone', { path: 'net' }, cascading),
+    );
+    const { write, previewApps } = checkoutOf({
+      'apps/a.yaml': app('root', { path: 'root' }),
+      'root/a.yaml': children,
+      'net/a.yaml': toYaml(vpc()),
+    });
+    write('root/a.yaml', toYaml(configMap('nothing')));
+    expect(changesOf(await previewApps())).toEqual(['delete gone/main']);
+  });
+
   test('take a chart from a Helm repository, with $values from Git', async () => {
     const charts = repositoryOf(chartOf('chart', fromValues));
     execFileSync('sh', ['-c', 'helm package chart && helm repo index .'], { cwd: charts.path });
@@ -476,6 +491,23 @@ describe('ApplicationSets', () => {
     const { write, previewApps } = checkoutOf({ 'apps/set.yaml': set('a', 'b'), 'net/a.yaml': network() });
     write('apps/set.yaml', set('a'));
     expect(changesOf(await previewApps())).toEqual([]);
+  });
+
+  test('that may only create keep the first version of an Application', async () => {
+    const set = (path) =>
+      toYaml(
+        applicationSet([{ list: { elements: [{ path }] } }], application('a', { path: '{{path}}' }), {
+          syncPolicy: { applicationsSync: 'create-only' },
+        }),
+      );
+    const { write, previewApps } = checkoutOf({
+      'apps/set.yaml': set('net'),
+      'net/a.yaml': network(),
+      'open/a.yaml': network(OPEN),
+    });
+    write('apps/set.yaml', set('open'));
+    write('net/b.yaml', toYaml(subnet('new')));
+    expect(changesOf(await previewApps())).toEqual(['create a/new']);
   });
 
   test('over clusters are a gap when what they could read changes, until their Applications are given', async () => {
