@@ -18,7 +18,7 @@ interface SpecialCase {
   /** Only where AWS gives one code to causes that need different handling. */
   message?: RegExp;
   failure: Failure;
-  remedy: string;
+  remedy?: string;
 }
 
 /** The code of an answer that did not come from the AWS API, such as a proxy's error page. */
@@ -73,6 +73,22 @@ const SPECIAL_CASES: SpecialCase[] = [
     failure: 'invalid',
     remedy:
       'An instance that shows its tags in its metadata takes no slash or space in a tag key. Rename or remove that tag.',
+  },
+  {
+    operation: /^CancelCapacityReservation$/,
+    code: /^Incorrect\w*State$|^InvalidState/,
+    failure: 'invalid',
+  },
+  {
+    operation: /^ModifyVpcEndpointServiceConfiguration$/,
+    code: /^ExistingVpcEndpointConnections$/,
+    failure: 'invalid',
+  },
+  {
+    operation: /^Describe(InstanceAttribute|LaunchTemplateVersions)$/,
+    code: /^UnauthorizedOperation$/,
+    failure: 'denied',
+    remedy: "Grant that action. It can read user data, so a preview's role has it only with preview-user-data.json.",
   },
   {
     code: /^RequestExpired$/,

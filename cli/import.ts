@@ -1,5 +1,6 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import type { ImportFlags } from '../aws/import/command.ts';
+import { policyOptions } from './policy-options.ts';
 
 const EXAMPLES = `
 Examples:
@@ -17,13 +18,14 @@ export function importCommand(): Command {
     .option('--id <ids>', 'these resources too; repeatable', collectList)
     .option('--kind <kinds>', 'only these kinds, or alone, all of them; repeatable', collectList)
     .option('--include-owned', 'also what bears the mark of an ackord or ACK object, a stack or another controller')
+    .option('--include-user-data', 'print the user data of instances and launch templates, which may hold secrets')
     .option('-n, --namespace <name>', "the objects' namespace (default: none)", parseNamespace)
     .addOption(
       new Option('--deletion-policy <policy>', 'what deleting an object does to its resource')
         .choices(['retain', 'delete'])
         .default('retain'),
     )
-    .option('--kept-rule-markers <prefixes>', "the controller's (default: elbv2.k8s.aws/)", collectList)
+    .addOption(policyOptions('--kept-rule-markers')[0] as Option)
     .addOption(new Option('--aws-region <region>', 'where to look').env('AWS_REGION').makeOptionMandatory())
     .addHelpText('after', EXAMPLES)
     .action(async (flags: ImportFlags) => {

@@ -145,6 +145,9 @@ spec:
                   properties:
                     dnsRecordIPType:
                       type: string
+                    privateDNSOnlyForInboundResolverEndpoint:
+                      description: For S3 with private DNS. True, which is AWS's default, needs a Gateway endpoint in the VPC.
+                      type: boolean
                     privateDNSPreference:
                       description: Fixed.
                       type: string

@@ -69,7 +69,7 @@ spec:
                 enableNetworkAddressUsageMetrics:
                   type: boolean
                 disallowSecurityGroupDefaultRules:
-                  description: Revokes the default group's two built-in rules. False does not restore them.
+                  description: Revokes the default group's built-in rules. False does not restore them.
                   type: boolean
                 amazonProvidedIPv6CIDRBlock:
                   description: Associates a /56 from Amazon's pool.

@@ -2068,7 +2068,7 @@ spec:
                     logScope:
                       type: string
                 resourceARNs:
-                  description: Regional resources to protect. With none listed, associations are left alone.
+                  description: Regional resources to protect, or Amplify apps under the CLOUDFRONT scope. With none listed, associations are left alone.
                   type: array
                   items:
                     type: string

@@ -16,6 +16,7 @@ export interface ImportFlags {
   id?: string[];
   kind?: string[];
   includeOwned?: boolean;
+  includeUserData?: boolean;
   namespace?: string;
   deletionPolicy: DeletionPolicy;
   keptRuleMarkers?: string[];
@@ -34,7 +35,8 @@ export async function runImport(flags: ImportFlags): Promise<Import> {
   } catch (error) {
     if (!(error instanceof AwsError)) throw error;
     const message = `${error.operation} failed with ${error.code}: ${error.message}`;
-    const fix = error.failure === 'denied' ? 'check the credentials, and grant that action' : undefined;
+    const fix =
+      error.remedy ?? (error.failure === 'denied' ? 'check the credentials, and grant that action' : undefined);
     return { manifests: [], notes: [{ severity: 'error', message, fix }] };
   } finally {
     // After one failure, the reads that still wait for their turn are of no use.

@@ -2,7 +2,8 @@ import { ANNOTATION, type DeletionPolicy } from '../../core/directives.ts';
 import { API_VERSION, groupOf, type TaggedSpec } from '../../core/kind.ts';
 import { DEFAULT_KEPT_RULE_MARKERS } from '../../core/plan/context.ts';
 import { readSpec } from '../../core/spec.ts';
-import { sortedBy, type Fields } from '../../core/values.ts';
+import { compact, sortedBy, type Fields } from '../../core/values.ts';
+import { searchBytesIn } from '../../core/wafv2/model/search-bytes.ts';
 import type { Adapter } from '../adapter.ts';
 import type { Gateway } from '../gateway.ts';
 import { namesFor } from './names.ts';
@@ -10,11 +11,13 @@ import { foreignReason, ownerReason } from './others.ts';
 import { portray } from './portrait.ts';
 import { nameFinder, withReferences } from './references.ts';
 import { select, type Found, type Selection } from './select.ts';
+import { settleUserData, type Printable } from './user-data.ts';
 
 export interface ImportOptions extends Selection {
   namespace?: string;
   deletionPolicy?: DeletionPolicy;
   keptRuleMarkers?: readonly string[];
+  includeUserData?: boolean;
 }
 
 export interface Note {
@@ -31,9 +34,7 @@ export interface Import {
   notes: Note[];
 }
 
-interface Portrayed extends Found {
-  spec: TaggedSpec;
-}
+type Portrayed = Found & Printable;
 
 type Verdict = { spec: TaggedSpec; caution?: string } | { fault: string; fix?: string };
 
@@ -57,8 +58,10 @@ export async function importResources(
         notes.push({ severity, object, message: `left out, because ${verdict.fault}`, fix: verdict.fix });
         continue;
       }
-      if (verdict.caution) notes.push({ severity: 'warning', object, message: verdict.caution });
-      taken.push({ kind, live, spec: verdict.spec });
+      const printable = await settleUserData(aws, { kind, live }, verdict.spec, options.includeUserData ?? false);
+      const message = verdict.caution ?? printable.caution;
+      if (message) notes.push({ severity: 'warning', object, message });
+      taken.push({ kind, live, ...printable });
     }
   }
   if (taken.length === 0 && !notes.some(isError)) {
@@ -109,7 +112,7 @@ function toManifests({ scope }: Gateway, resources: readonly Portrayed[], option
   const { namespace, deletionPolicy = 'retain' } = options;
   const names = namesFor(resources);
   const findName = nameFinder(resources, names);
-  return resources.map(({ kind, live, spec }) => ({
+  return resources.map(({ kind, live, spec, ignoredField }) => ({
     apiVersion: `${groupOf(kind)}/${API_VERSION}`,
     kind: kind.name,
     metadata: {
@@ -120,6 +123,10 @@ function toManifests({ scope }: Gateway, resources: readonly Portrayed[], option
         [ANNOTATION.adoptionFields]: JSON.stringify({ [kind.idField]: live.id }),
         [ANNOTATION.deletionPolicy]: deletionPolicy,
         [ANNOTATION.region]: scope.region,
+        ...compact({
+          [ANNOTATION.ignoreFieldDrift]: ignoredField,
+          [ANNOTATION.searchBytes]: searchBytesIn(kind, spec).join(',') || undefined,
+        }),
       },
     },
     // Where a kind refuses some mix of references, the ids say the same.

@@ -8,7 +8,7 @@ import { webAclAdapter } from './web-acl.ts';
 
 const ruleGroupAdapter: Adapter<RuleGroupSpec, RawRuleGroup> = {
   ...wafAdapter(ruleGroup, async (aws, raw, { spec }) => ({
-    UsedCapacity: spec && (await capacityOf(aws, ruleGroup.observe(raw).spec)),
+    UsedCapacity: spec && (raw.UsedCapacity ?? (await capacityOf(aws, ruleGroup.observe(raw).spec))),
   })),
   facts: capacityFacts,
 };

@@ -47,3 +47,11 @@ export function listTags(aws: Gateway, ResourceARN: string): Promise<Tag[]> {
     page.TagInfoForResource?.TagList;
   return allPages(aws, ['ListTagsForResource', { ResourceARN }], itemsOf);
 }
+
+/** Runs the work of one `line` one at a time. Its calls then leave room under the rate limit for those of others. */
+export function inTurn<Result>(aws: Gateway, line: unknown, work: () => Promise<Result>): Promise<Result> {
+  const ends = aws.state(inTurn, () => new Map<unknown, Promise<unknown>>());
+  const result = (ends.get(line) ?? Promise.resolve()).then(work);
+  ends.set(line, Promise.allSettled([result]));
+  return result;
+}

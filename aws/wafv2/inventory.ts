@@ -7,7 +7,7 @@ import { AwsError, tolerate } from '../errors.ts';
 import type { Gateway } from '../gateway.ts';
 import { listSummaries, listTags, readWaf } from './calls.ts';
 
-/** Tags, logging and associations do not change the lock token, so every so many sweeps all is read anyway. */
+/** Tags do not change the lock token, so every so many sweeps all is read anyway. */
 const SWEEPS_PER_FULL_READ = 10;
 /** In retry bases: how long a read may still show the version that an update replaced. */
 const PROPAGATION = 60;

@@ -7,7 +7,7 @@ import type { Gateway } from '../gateway.ts';
 import { listTags } from './calls.ts';
 import { Inventory } from './inventory.ts';
 
-/** Reads what a kind has besides its description and tags. */
+/** Reads what a kind has besides its description and tags. No lock token shows a change in that, so every sweep asks. */
 type ReadMore<Spec, Raw> = (aws: Gateway, raw: Raw, request: ReadRequest<Spec>) => Promise<Partial<Raw>>;
 
 /** The four kinds are read in the same way. */
@@ -43,7 +43,7 @@ export function wafAdapter<Spec extends WafSpec, Raw extends RawResource>(
 
     async complete(aws, given, request) {
       const unchanged = request.depth === 'sweep' ? inventory(aws).unchanged(given) : undefined;
-      if (unchanged) return unchanged as Raw;
+      if (unchanged) return { ...(unchanged as Raw), ...(await readMore?.(aws, unchanged as Raw, request)) };
       const raw = given.described ? given : ((await inventory(aws).describe(given)) as Raw | undefined);
       const TagList = raw && (await listTags(aws, raw.ARN).catch(tolerate('not-found')));
       if (!raw || !TagList) return undefined;

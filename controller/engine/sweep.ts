@@ -1,18 +1,20 @@
-import { isBlock, isEmpty } from '../../core/plan/plan.ts';
+import { movedAway } from '../../core/lifecycle/ownership.ts';
+import { misplaced } from '../../core/lifecycle/place.ts';
+import { isEmpty } from '../../core/plan/plan.ts';
 import { planUpdate } from '../../core/plan/planner.ts';
 import { sameValue } from '../../core/values.ts';
 import { observe } from '../../aws/adapter.ts';
 import type { Gateway } from '../../aws/gateway.ts';
 import type { KubeObject } from '../../kube/api.ts';
+import { assessUnread } from './assess.ts';
 import type { WatchedKind } from './catalog.ts';
+import { claimantFor, clusterOf } from './claimants.ts';
 import { ledgerFor } from './converge.ts';
 import { givingWay } from './give-way.ts';
 import { readRequest } from './locate.ts';
 import { hasFinalizer } from './object-writes.ts';
 import { idOf, isSynced, keyOf, nameOf } from './objects.ts';
-import { movedAway } from './ownership.ts';
 import { beginPass, type PlacedPass, type Runtime } from './pass.ts';
-import { misplacedBlock, pausedBlock, prepare } from './prepare.ts';
 import type { Queue } from './queue.ts';
 import { adviseOnAdoption } from './reconcile.ts';
 import { statusFor } from './status.ts';
@@ -105,9 +107,8 @@ export class Sweeper {
     object: KubeObject,
     listed: (aws: Gateway) => Promise<Listed>,
   ): Promise<boolean> {
-    const unplaced = beginPass(this.#runtime, watched, object);
-    const pass = pausedBlock(unplaced) ?? movedAway(unplaced) ?? (await prepare(unplaced));
-    if (isBlock(pass) || !(pass.readOnly || hasFinalizer(pass))) return false;
+    const pass = await assessUnread(beginPass(this.#runtime, watched, object));
+    if ('action' in pass || !(pass.readOnly || hasFinalizer(pass))) return false;
     const raws = await listed(pass.aws);
     if (!raws) return true;
     pass.live = await observe(
@@ -122,7 +123,8 @@ export class Sweeper {
 
 function wouldChangeNothing(pass: PlacedPass): boolean {
   const { kind, live, desired, context, object, directives } = pass;
-  if (live?.phase !== 'ready' || misplacedBlock(pass)) return false;
+  if (live?.phase !== 'ready' || misplaced(kind, live.spec, pass.location)) return false;
+  if (movedAway(claimantFor(pass), clusterOf(pass.runtime, kind))) return false;
   if (pass.readOnly) {
     if ((directives.adoptionFields?.[kind.idField] ?? live.id) !== live.id) return false;
   } else if (desired) {

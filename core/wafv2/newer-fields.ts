@@ -1,5 +1,6 @@
 import type { Step } from '../plan/plan.ts';
 import { isFields, listed, sameValue, type Fields } from '../values.ts';
+import type { Model } from './model/model.ts';
 
 /** In what WAF is sent or returns, holds the members of a structure that AWS added after our SDK was released. */
 export const NEWER = '$newer';
@@ -28,6 +29,24 @@ export function keepingNewerFields(step: Step, held: Fields): Step {
     `The update would drop ${listed(lost)}, which AWS holds and this version of ackord does not know. ` +
     'Upgrade ackord, or keep the part of the spec that holds it.';
   return { ...step, input, disruption };
+}
+
+/** The same for the Update call of a kind whose settings `model` describes. */
+export function keepingNewerSettings(step: Step, description: object, model: Model, fixed: readonly string[]): Step {
+  const settings = Object.keys(model.stored().fields).filter((field) => !fixed.includes(field));
+  const replaced = new Set(['name', NEWER, ...settings].map((name) => name.toLowerCase()));
+  const held = Object.fromEntries(Object.entries(description).filter(([name]) => replaced.has(name.toLowerCase())));
+  const sentRules = (step.input as { Rules?: Fields[] }).Rules;
+  // A rule that the spec drops takes all its fields with it.
+  const heldRules = (held.Rules as Fields[] | undefined)?.filter((rule) =>
+    sentRules?.some(({ Name }) => Name === rule.Name),
+  );
+  if (newerFieldsIn(heldRules).length === 0) return keepingNewerFields(step, { ...held, Rules: undefined });
+  // One that it leaves as it is goes back as it came, since its operands may be in another order than ours.
+  const isSameRule = (a: Fields, b: Fields): boolean =>
+    a.Name === b.Name && model.differences(model.fromAws({ Rules: [a] }), model.fromAws({ Rules: [b] })).length === 0;
+  const Rules = sentRules?.map((rule) => heldRules?.find((other) => isSameRule(rule, other)) ?? rule);
+  return keepingNewerFields({ ...step, input: { ...step.input, Rules } }, { ...held, Rules: heldRules });
 }
 
 function carry(sent: unknown, held: unknown, path: string, lost: string[]): unknown {

@@ -7,6 +7,7 @@ import { compact, listed, type Fields } from '../values.ts';
 import { CLOUDFRONT_REGION, type Address, type WafScope } from './fields.ts';
 import { canonicalTree } from './model/canonical.ts';
 import type { Model } from './model/model.ts';
+import { keepingNewerSettings } from './newer-fields.ts';
 import { lazy } from './model/walk.ts';
 
 export interface WafSpec extends TaggedSpec {
@@ -109,7 +110,13 @@ export function basicsOf<Spec extends WafSpec, Raw extends RawResource = RawReso
       if (changes.length === 0) return [];
       const parts = new Set(changes.map(({ field }) => field.replace(/\..*/s, '')));
       const input = { ...lockedAddress(live), ...model.toAws(mutable(spec)) };
-      return [wafStep(`Update${target.kind}`, input, `update ${listed([...parts])} of ${noun} ${spec.name}`, changes)];
+      const step = wafStep(
+        `Update${target.kind}`,
+        input,
+        `update ${listed([...parts])} of ${noun} ${spec.name}`,
+        changes,
+      );
+      return [live.raw ? keepingNewerSettings(step, live.raw, model, fixed) : step];
     },
 
     retag(live, set, remove) {

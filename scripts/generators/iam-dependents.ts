@@ -1,10 +1,10 @@
-export type PolicyName = 'ec2' | 'wafv2' | 'log-delivery' | 'pass-role';
+export type PolicyName = 'ec2' | 'wafv2' | 'log-delivery' | 'pass-role' | 'tenant-roles';
 
 /** Actions that the program never calls, but that AWS checks on behalf of a call that it does make. */
 export interface Dependent {
   /** Why they are needed. It becomes the statement's Sid. */
   reason: string;
-  /** The calls that need them. */
+  /** The calls that need them. None when the SDK makes the call itself. */
   neededBy: string[];
   policy: PolicyName;
   actions: string[];
@@ -26,11 +26,19 @@ export const DEPENDENTS: Dependent[] = [
     actions: ['vpce:AllowMultiRegion'],
   },
   {
-    reason: 'The first attachment or Spot instance makes a service linked role',
-    neededBy: ['ec2:CreateTransitGatewayVpcAttachment', 'ec2:RunInstances'],
+    reason: 'A ServiceNetwork endpoint joins a VPC Lattice network',
+    neededBy: ['ec2:CreateVpcEndpoint'],
+    policy: 'ec2',
+    actions: ['vpc-lattice:CreateServiceNetworkVpcEndpointAssociation'],
+  },
+  {
+    reason: 'The first regional NAT gateway or attachment or Spot instance makes a service linked role',
+    neededBy: ['ec2:CreateNatGateway', 'ec2:CreateTransitGatewayVpcAttachment', 'ec2:RunInstances'],
     policy: 'ec2',
     actions: ['iam:CreateServiceLinkedRole'],
-    condition: { 'iam:AWSServiceName': ['spot.amazonaws.com', 'transitgateway.amazonaws.com'] },
+    condition: {
+      'iam:AWSServiceName': ['ec2-nat-gateway.amazonaws.com', 'spot.amazonaws.com', 'transitgateway.amazonaws.com'],
+    },
   },
   {
     reason: 'The protected service authorizes an association',
@@ -55,6 +63,13 @@ export const DEPENDENTS: Dependent[] = [
       'elasticloadbalancing:DeleteWebACLAssociation',
       'elasticloadbalancing:SetWebAcl',
     ],
+  },
+  {
+    reason: 'Amplify grants itself access to the web ACL',
+    neededBy: ['wafv2:AssociateWebACL'],
+    policy: 'wafv2',
+    actions: ['wafv2:GetPermissionPolicy', 'wafv2:PutPermissionPolicy'],
+    resource: 'arn:*:wafv2:*:*:global/webacl/*',
   },
   {
     reason: 'The protected service authorizes reading an association',
@@ -108,6 +123,12 @@ export const DEPENDENTS: Dependent[] = [
     actions: ['firehose:ListDeliveryStreams'],
   },
   {
+    reason: 'A flow log marks its Firehose stream for log delivery',
+    neededBy: ['ec2:CreateFlowLogs'],
+    policy: 'log-delivery',
+    actions: ['firehose:TagDeliveryStream'],
+  },
+  {
     reason: 'The first Firehose destination makes a service linked role',
     neededBy: ['wafv2:PutLoggingConfiguration', 'ec2:CreateFlowLogs'],
     policy: 'log-delivery',
@@ -122,5 +143,12 @@ export const DEPENDENTS: Dependent[] = [
     // Whoever may pass a role to an instance can act as that role, so this is never `*`.
     resource: 'arn:*:iam::*:role/ackord-passable/*',
     condition: { 'iam:PassedToService': ['ec2.amazonaws.com', 'vpc-flow-logs.amazonaws.com'] },
+  },
+  {
+    reason: 'A tenant role is assumed with the session tags that Pod Identity passes on',
+    neededBy: [],
+    policy: 'tenant-roles',
+    actions: ['sts:AssumeRole', 'sts:TagSession'],
+    resource: 'arn:*:iam::*:role/ackord-tenants/*',
   },
 ];

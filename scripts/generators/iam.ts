@@ -2,6 +2,9 @@ import { isRead } from '../../aws/rate-limits.ts';
 import { COMMANDS } from '../../aws/sdk-transport.ts';
 import { DEPENDENTS, type Dependent, type PolicyName } from './iam-dependents.ts';
 
+/** User data often holds secrets, and whoever can open a pull request may be able to use the preview's role. */
+const USER_DATA_READS = ['ec2:DescribeInstanceAttribute', 'ec2:DescribeLaunchTemplateVersions'];
+
 /** As IAM actions. GetCallerIdentity needs no permission. */
 function callsTo(...services: ('ec2' | 'wafv2' | 'service-quotas')[]): string[] {
   return services.flatMap((service) =>
@@ -41,6 +44,7 @@ export function iamFiles(): Record<string, string> {
     wafv2: callsTo('wafv2'),
     'log-delivery': [],
     'pass-role': [],
+    'tenant-roles': [],
   };
   const forController = Object.entries(calls).map(([name, own]) => [
     `argocd/iam/controller-${name}.json`,
@@ -49,9 +53,13 @@ export function iamFiles(): Record<string, string> {
       DEPENDENTS.filter(({ policy }) => policy === name),
     ),
   ]);
-  const forReads = DEPENDENTS.filter(({ neededBy }) => neededBy.every(reads));
+  const forReads = DEPENDENTS.filter(({ neededBy }) => neededBy.length > 0 && neededBy.every(reads));
+  const otherReads = Object.values(calls)
+    .flat()
+    .filter((call) => reads(call) && !USER_DATA_READS.includes(call));
   return {
     ...Object.fromEntries(forController),
-    'argocd/iam/preview.json': policyText(Object.values(calls).flat().filter(reads), forReads),
+    'argocd/iam/preview.json': policyText(otherReads, forReads),
+    'argocd/iam/preview-user-data.json': policyText(USER_DATA_READS, []),
   };
 }

@@ -42,6 +42,20 @@ test("the preview's policy allows every read, and nothing else", () => {
   );
 });
 
+test("the preview's default policy has no call that returns user data", () => {
+  expect(allowedBy('preview.json').filter((action) => /InstanceAttribute|LaunchTemplate(Versions|Data)/.test(action))).toEqual([]);
+});
+
+test.for([
+  'sts:TagSession',
+  'ec2-nat-gateway.amazonaws.com',
+  'firehose:TagDeliveryStream',
+  'vpc-lattice:CreateServiceNetworkVpcEndpointAssociation',
+  'wafv2:PutPermissionPolicy',
+])("the controller's policies cover %s, which AWS checks on its behalf", (name) => {
+  expect(JSON.stringify(policies.filter((policy) => policy.name.startsWith('controller')))).toContain(`"${name}"`);
+});
+
 test.for(policies)("$name is within IAM's limits for a managed policy", ({ document }) => {
   const ids: string[] = document.Statement.map(({ Sid }: { Sid: string }) => Sid);
   expect(JSON.stringify(document).length).toBeLessThanOrEqual(6144);

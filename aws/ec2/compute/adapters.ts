@@ -7,7 +7,9 @@ import {
   type RawInstance,
 } from '../../../core/ec2/compute/instance/observe.ts';
 import type { InstanceSpec } from '../../../core/ec2/compute/instance/schema.ts';
+import { instanceKey, tagsOfInstance } from '../../../core/ec2/compute/instance/tags.ts';
 import { launchTemplate, type RawTemplate, type TemplateSpec } from '../../../core/ec2/compute/launch-template.ts';
+import { OWNER_TAG } from '../../../core/identity.ts';
 import type { Adapter } from '../../adapter.ts';
 import { tolerate } from '../../errors.ts';
 import type { Gateway } from '../../gateway.ts';
@@ -16,6 +18,7 @@ import { described, listing, lookup, readEc2 } from '../describe.ts';
 const templates = listing('DescribeLaunchTemplates', (page) => page.LaunchTemplates, 200);
 const versions = listing('DescribeLaunchTemplateVersions', (page) => page.LaunchTemplateVersions, 200);
 const reservations = listing('DescribeCapacityReservations', (page) => page.CapacityReservations, 1000);
+const spotRequests = listing('DescribeSpotInstanceRequests', (page) => page.SpotInstanceRequests, 1000);
 const instances = listing(
   'DescribeInstances',
   (page) => page.Reservations?.flatMap((launch) => launch.Instances ?? []),
@@ -43,13 +46,32 @@ async function readAttribute(aws: Gateway, InstanceId: string, field: InstanceAt
   return [field, output[member]?.Value];
 }
 
+const instanceReads = described({ source: instances, idFilter: 'instance-id', idOf: (raw) => raw.InstanceId });
+const instancesOwnedBy = lookup(instances, `tag:${instanceKey(OWNER_TAG)}`, (raw) => tagsOfInstance(raw)[OWNER_TAG]);
+const spotRequestsById = lookup(spotRequests, 'spot-instance-request-id', (raw) => raw.SpotInstanceRequestId);
+
+export function readUserData(aws: Gateway, instanceId: string): Promise<unknown> {
+  return readAttribute(aws, instanceId, 'userData').then(([, value]) => value);
+}
+
 const instanceAdapter: Adapter<InstanceSpec, RawInstance> = {
   kind: instance,
-  ...described({ source: instances, idFilter: 'instance-id', idOf: (raw) => raw.InstanceId }),
+  ...instanceReads,
 
-  async complete(aws, raw, { spec }) {
+  // An older instance has the owner tag under its usual key.
+  async search(aws, owner, spec) {
+    const found = await Promise.all([instancesOwnedBy(aws, owner), instanceReads.search(aws, owner, spec)]);
+    return [...new Map(found.flat().map((raw) => [raw.InstanceId, raw])).values()];
+  },
+
+  async complete(aws, raw, { spec, ledger }) {
     if (raw.State?.Name === 'terminated') return raw;
-    // Without a spec this may be an import, which must not print the secrets in user data.
+    const isDeletion = !spec && ledger;
+    if (isDeletion) {
+      const requestId = raw.SpotInstanceRequestId;
+      return requestId ? { ...raw, spotRequest: (await spotRequestsById(aws, requestId))[0] } : raw;
+    }
+    // An import reads user data only when asked to.
     const needed = (Object.keys(INSTANCE_ATTRIBUTES) as InstanceAttribute[]).filter((field) =>
       spec ? spec[field] !== undefined : field !== 'userData',
     );

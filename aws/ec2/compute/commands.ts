@@ -1,5 +1,6 @@
 export {
   CancelCapacityReservationCommand,
+  CancelSpotInstanceRequestsCommand,
   CreateCapacityReservationCommand,
   CreateLaunchTemplateCommand,
   CreateLaunchTemplateVersionCommand,
@@ -9,6 +10,7 @@ export {
   DescribeInstancesCommand,
   DescribeLaunchTemplatesCommand,
   DescribeLaunchTemplateVersionsCommand,
+  DescribeSpotInstanceRequestsCommand,
   ModifyCapacityReservationCommand,
   ModifyInstanceAttributeCommand,
   ModifyInstanceMaintenanceOptionsCommand,

@@ -9,6 +9,7 @@ export {
   DeleteVpcEndpointServiceConfigurationsCommand,
   DeleteVpcPeeringConnectionCommand,
   DescribeFlowLogsCommand,
+  DescribeTransitGatewayRouteTablesCommand,
   DescribeVpcEndpointsCommand,
   DescribeVpcEndpointServiceConfigurationsCommand,
   DescribeVpcEndpointServicePermissionsCommand,

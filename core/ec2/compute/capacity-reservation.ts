@@ -3,6 +3,7 @@ import type {
   CreateCapacityReservationRequest,
   CreateCapacityReservationResult,
 } from '@aws-sdk/client-ec2';
+import { ANNOTATION } from '../../directives.ts';
 import type { Live } from '../../kind.ts';
 import type { Step } from '../../plan/plan.ts';
 import type { Reporter } from '../../problems.ts';
@@ -47,9 +48,14 @@ const STATES = {
   ready: ['active', 'scheduled'],
   // One that expired is not gone: making it again would buy what its end date was meant to end.
   failed: ['expired', 'failed', 'payment-failed', 'unsupported', 'unavailable'],
-  deleting: ['cancelling'],
-  gone: ['cancelled'],
+  // One that is cancelling has released its capacity, and stays so for weeks while its commitment is billed.
+  gone: ['cancelling', 'cancelled'],
 };
+
+/** Deleting an object is no consent to pay for weeks of capacity that is never delivered. */
+const COMMITTED =
+  'Until its commitment ends, a future-dated reservation can be cancelled only at a charge, which ackord never accepts. ' +
+  `Cancel it in AWS with a cancellation quote, or set ${ANNOTATION.deletionPolicy}: retain.`;
 
 function checkReservation(spec: ReservationSpec, report: Reporter): ReservationSpec {
   if (spec.additionalInfo) report.error(['spec', 'additionalInfo'], 'is reserved by AWS for future use', 'remove it');
@@ -162,6 +168,7 @@ export const capacityReservation = ec2Kind<ReservationSpec, CapacityReservation>
   remove(live) {
     if (live.phase === 'failed') return disown(live);
     const input = { CapacityReservationId: live.id };
-    return [ec2Step('CancelCapacityReservation', input, { description: `cancel reservation ${live.id}` })];
+    const refusalNote = live.raw?.CommitmentInfo ? COMMITTED : undefined;
+    return [ec2Step('CancelCapacityReservation', input, { description: `cancel reservation ${live.id}`, refusalNote })];
   },
 });

@@ -165,11 +165,16 @@ describe('a restart', () => {
   const larger = { ...web, instanceType: 't3.large' };
   const consent = /"([\da-f-]+)"/.exec(plan(instance, larger, rawWeb).blocks[0]?.message ?? '')?.[1];
   const all = ['CreateTags', 'StopInstances', 'ModifyInstanceAttribute', 'StartInstances', 'DeleteTags'];
-  const marked = (Name: string, InstanceType: string) => ({
+  const marked = (
+    Name: string,
+    InstanceType: string,
+    Key = 'ackord:restart',
+    Value = 'instanceType=t3.micro ebsOptimized=false',
+  ) => ({
     ...rawWeb,
     State: { Name },
     InstanceType,
-    Tags: [{ Key: 'ackord/restart', Value: 'true' }],
+    Tags: [{ Key, Value }],
   });
   const sent = (raw: object, allowed?: string) =>
     plan(instance, larger, raw, allowed).steps.map((step) => step.operation);
@@ -185,10 +190,12 @@ describe('a restart', () => {
     expect(sent(raw)).toEqual(done < 2 ? [] : all.slice(done));
   });
 
-  test('says that a refused edit leaves the instance stopped, and ends once the edit is reverted', () => {
-    const stopped = marked('stopped', 't3.micro');
-    expect(plan(instance, larger, stopped).steps[0]?.refusalNote).toContain('instance is stopped');
-    expect(plan(instance, web, stopped).steps.map((step) => step.operation)).toEqual(['StartInstances', 'DeleteTags']);
+  test('that an earlier release began ends once the edit is reverted', () => {
+    const stopped = marked('stopped', 't3.micro', 'ackord/restart', 'true');
+    expect(plan(instance, web, stopped).steps).toMatchObject([
+      { operation: 'StartInstances' },
+      { operation: 'DeleteTags', input: { Tags: [{ Key: 'ackord/restart' }] } },
+    ]);
   });
 
   test('is not covered by the consent for another edit', () => {
@@ -196,9 +203,14 @@ describe('a restart', () => {
   });
 });
 
-test('tags in instance metadata are warned of, since AWS refuses them beside the owner tag', () => {
-  const { problems } = readSpec(instance, { ...web, metadataOptions: { instanceMetadataTags: 'enabled' } });
-  expect(problems.map(describeProblem)).toEqual([expect.stringMatching(/instanceMetadataTags.*ackord\/owner/)]);
+test.for([
+  ['team', 'enabled', []],
+  ['app.kubernetes.io/name', 'disabled', []],
+  ['app.kubernetes.io/name', 'enabled', [/AWS refuses.*instanceMetadataTags/]],
+  ['ackord:owner', 'disabled', [/reserved/]],
+] as const)('the tag key %s of an instance whose metadata tags are %s', ([key, instanceMetadataTags, messages]) => {
+  const { problems } = readSpec(instance, { ...web, tags: [{ key }], metadataOptions: { instanceMetadataTags } });
+  expect(problems.map(describeProblem)).toEqual(messages.map((message) => expect.stringMatching(message)));
 });
 
 describe("an instance's profile", () => {

@@ -149,6 +149,5 @@ export const launchTemplate = ec2Kind<TemplateSpec, RawTemplate>({
   remove: ({ id }) => [
     ec2Step('DeleteLaunchTemplate', { LaunchTemplateId: id }, { description: `delete launch template ${id}` }),
   ],
-  imported: ({ spec }) => (spec.data.userData ? { caution: 'its user data is printed: check it for secrets' } : {}),
   occupies: ({ name }) => ({ key: [name] }),
 });

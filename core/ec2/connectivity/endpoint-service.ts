@@ -40,6 +40,10 @@ type LiveService = Live<ServiceSpec, RawService>;
 
 const STATES = { ready: ['Available'], failed: ['Failed'], deleting: ['Deleting'], gone: ['Deleted'] };
 
+const STILL_CONNECTED =
+  'AWS removes no load balancer from a service while endpoints are connected to it. ' +
+  'Keep the load balancer in the list, or move the endpoints to a new service first.';
+
 function checkService(spec: ServiceSpec, report: Reporter): ServiceSpec {
   const network = spec.networkLoadBalancerARNs ?? spec.networkLoadBalancerRefs;
   const gateway = spec.gatewayLoadBalancerARNs ?? spec.gatewayLoadBalancerRefs;
@@ -55,9 +59,25 @@ function otherRegions(regions: readonly (string | undefined)[] = [], raw?: RawSe
   return setOrAbsent(regions.filter((region) => region !== own));
 }
 
-function configurationSteps(spec: ServiceSpec, { id, spec: actual, raw }: LiveService): Step[] {
+/** A call of their own, because AWS may refuse it for long, which must not hold back the other settings. */
+function balancerSteps(spec: ServiceSpec, { id, spec: actual }: LiveService): Step[] {
   const network = difference('networkLoadBalancerARNs', spec.networkLoadBalancerARNs, actual.networkLoadBalancerARNs);
   const gateway = difference('gatewayLoadBalancerARNs', spec.gatewayLoadBalancerARNs, actual.gatewayLoadBalancerARNs);
+  const input = {
+    ServiceId: id,
+    AddNetworkLoadBalancerArns: network.added,
+    RemoveNetworkLoadBalancerArns: network.removed,
+    AddGatewayLoadBalancerArns: gateway.added,
+    RemoveGatewayLoadBalancerArns: gateway.removed,
+  };
+  const refusalNote = (network.removed ?? gateway.removed) ? STILL_CONNECTED : undefined;
+  return modification('ModifyVpcEndpointServiceConfiguration', input, [network, gateway], {
+    lane: 'balancers',
+    refusalNote,
+  });
+}
+
+function configurationSteps(spec: ServiceSpec, { id, spec: actual, raw }: LiveService): Step[] {
   const actualTypes = actual.supportedIPAddressTypes ?? ['ipv4'];
   const types = difference('supportedIPAddressTypes', spec.supportedIPAddressTypes ?? actualTypes, actualTypes);
   const wantedRegions = otherRegions(spec.supportedRegions ?? actual.supportedRegions, raw);
@@ -66,10 +86,6 @@ function configurationSteps(spec: ServiceSpec, { id, spec: actual, raw }: LiveSe
   const name = edit('privateDNSName', spec.privateDNSName, actual.privateDNSName ?? '');
   const input = {
     ServiceId: id,
-    AddNetworkLoadBalancerArns: network.added,
-    RemoveNetworkLoadBalancerArns: network.removed,
-    AddGatewayLoadBalancerArns: gateway.added,
-    RemoveGatewayLoadBalancerArns: gateway.removed,
     AddSupportedIpAddressTypes: types.added,
     RemoveSupportedIpAddressTypes: types.removed,
     AddSupportedRegions: regions.added,
@@ -77,7 +93,7 @@ function configurationSteps(spec: ServiceSpec, { id, spec: actual, raw }: LiveSe
     AcceptanceRequired: acceptance.value,
     ...(name.value === '' ? { RemovePrivateDnsName: true } : { PrivateDnsName: name.value }),
   };
-  const edits = [network, gateway, types, regions, acceptance, name];
+  const edits = [types, regions, acceptance, name];
   return modification('ModifyVpcEndpointServiceConfiguration', input, edits);
 }
 
@@ -149,7 +165,11 @@ export const endpointService = ec2Kind<ServiceSpec, RawService>({
     identify: (output: CreateVpcEndpointServiceConfigurationResult) => ({ id: output.ServiceConfiguration?.ServiceId }),
     initial: { ...spec, allowedPrincipals: undefined },
   }),
-  update: (spec, live) => [...configurationSteps(spec, live), ...permissionSteps(spec, live)],
+  update: (spec, live) => [
+    ...balancerSteps(spec, live),
+    ...configurationSteps(spec, live),
+    ...permissionSteps(spec, live),
+  ],
   remove: ({ id }) => [
     ec2Step('DeleteVpcEndpointServiceConfigurations', { ServiceIds: [id] }, { description: `delete service ${id}` }),
   ],

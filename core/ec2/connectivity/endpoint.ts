@@ -51,6 +51,10 @@ const endpointSpec = s.object({
   privateDNSEnabled: s.boolean(),
   dnsOptions: s.object({
     dnsRecordIPType: s.oneOf(['ipv4', 'dualstack', 'ipv6', 'service-defined']),
+    privateDNSOnlyForInboundResolverEndpoint: s.boolean({
+      addition: true,
+      description: "For S3 with private DNS. True, which is AWS's default, needs a Gateway endpoint in the VPC.",
+    }),
     privateDNSPreference: s.string({ description: 'Fixed.' }),
     privateDNSSpecifiedDomains: s.set(s.string(), { description: 'Fixed.' }),
   }),
@@ -59,6 +63,8 @@ const endpointSpec = s.object({
 });
 
 export type EndpointSpec = s.Infer<typeof endpointSpec>;
+
+const INBOUND_ONLY = 'privateDNSOnlyForInboundResolverEndpoint';
 
 const STATES = {
   ready: ['Available', 'Partial'],
@@ -79,6 +85,9 @@ function checkEndpoint(spec: EndpointSpec, report: Reporter): EndpointSpec {
   for (const field of foreign.filter((name) => spec[name])) {
     report.error(['spec', field], `does not apply to an endpoint of type ${type}`, 'remove it or set vpcEndpointType');
   }
+  if (spec.dnsOptions?.[INBOUND_ONLY] && !spec.privateDNSEnabled) {
+    report.error(['spec', 'dnsOptions', INBOUND_ONLY], 'can be true only with privateDNSEnabled');
+  }
   return withoutBlanks(spec);
 }
 
@@ -91,8 +100,9 @@ function updateEndpoint(spec: EndpointSpec, { id, spec: actual, raw }: Live<Endp
   const addresses = edit('ipAddressType', spec.ipAddressType, actual.ipAddressType ?? 'ipv4');
   const privateDns = edit('privateDNSEnabled', spec.privateDNSEnabled, actual.privateDNSEnabled ?? false);
   const records = recordEdit(spec, actual);
+  const inboundOnly = inboundOnlyEdit(spec, actual);
   const wantedPolicy = spec.policyDocument === undefined ? undefined : meaningOf(spec.policyDocument);
-  const policy = edit('policyDocument', wantedPolicy, meaningOf(actual.policyDocument));
+  const policy = edit('policyDocument', wantedPolicy, meaningOf(actual.policyDocument, spec.policyDocument));
   if (records.value && actual.vpcEndpointType === 'ServiceNetwork') {
     return records.changes.map((change) => fixedFieldChanged(change.field, change.wanted, change.actual));
   }
@@ -106,23 +116,45 @@ function updateEndpoint(spec: EndpointSpec, { id, spec: actual, raw }: Live<Endp
     RemoveSecurityGroupIds: groups.removed,
     IpAddressType: addresses.value,
     PrivateDnsEnabled: privateDns.value,
-    DnsOptions: records.value && { DnsRecordIpType: records.value, ...inboundOnly(raw) },
+    DnsOptions: dnsOptionsFor(records, inboundOnly, actual),
     ...(policy.value && (spec.policyDocument ? { PolicyDocument: spec.policyDocument } : { ResetPolicy: true })),
   };
-  const edits = [tables, subnets, groups, addresses, privateDns, records, policy];
+  const edits = [tables, subnets, groups, addresses, privateDns, records, inboundOnly, policy];
   return [
     ...modification('ModifyVpcEndpoint', input, edits, { settles: true }),
     ...(spec.securityGroupIDs?.length === 0 ? lastGroupRemoved(actual.securityGroupIDs, raw?.Groups) : []),
   ];
 }
 
+/** AWS could reset the inbound option if a call left it out. */
+function dnsOptionsFor(
+  records: Edit<DnsRecordIpType>,
+  inboundOnly: Edit<boolean>,
+  actual: EndpointSpec,
+): DnsOptionsSpecification | undefined {
+  if (records.changes.length + inboundOnly.changes.length === 0) return undefined;
+  return {
+    DnsRecordIpType: records.value,
+    PrivateDnsOnlyForInboundResolverEndpoint: inboundOnly.value ?? actual.dnsOptions?.[INBOUND_ONLY],
+  };
+}
+
 function recordEdit(spec: EndpointSpec, actual: EndpointSpec): Edit<DnsRecordIpType> {
   return edit('dnsOptions.dnsRecordIPType', spec.dnsOptions?.dnsRecordIPType, actual.dnsOptions?.dnsRecordIPType);
 }
 
-/** An option that the spec does not model, and that AWS could reset if the call left it out. */
-function inboundOnly(raw: VpcEndpoint | undefined): DnsOptionsSpecification {
-  return { PrivateDnsOnlyForInboundResolverEndpoint: raw?.DnsOptions?.PrivateDnsOnlyForInboundResolverEndpoint };
+function inboundOnlyEdit(spec: EndpointSpec, actual: EndpointSpec): Edit<boolean> {
+  const field = `dnsOptions.${INBOUND_ONLY}`;
+  const wanted = spec.dnsOptions?.[INBOUND_ONLY];
+  const present = actual.dnsOptions?.[INBOUND_ONLY] ?? false;
+  if (spec.privateDNSEnabled === false) return edit(field, actual.privateDNSEnabled ? false : undefined, present);
+  // Whatever it is now, AWS turns the option on along with private DNS, unless the call says otherwise.
+  const isTurningOn = spec.privateDNSEnabled && !actual.privateDNSEnabled;
+  return edit(field, wanted, isTurningOn ? undefined : present);
+}
+
+function isS3({ serviceName }: EndpointSpec): boolean {
+  return serviceName?.endsWith('.s3') ?? false;
 }
 
 export const vpcEndpoint = ec2Kind<EndpointSpec, VpcEndpoint>({
@@ -182,6 +214,7 @@ export const vpcEndpoint = ec2Kind<EndpointSpec, VpcEndpoint>({
       PrivateDnsEnabled: spec.privateDNSEnabled,
       DnsOptions: dnsOptions && {
         DnsRecordIpType: dnsOptions.dnsRecordIPType,
+        PrivateDnsOnlyForInboundResolverEndpoint: dnsOptions[INBOUND_ONLY],
         PrivateDnsPreference: dnsOptions.privateDNSPreference,
         PrivateDnsSpecifiedDomains: dnsOptions.privateDNSSpecifiedDomains,
       },
@@ -200,6 +233,8 @@ export const vpcEndpoint = ec2Kind<EndpointSpec, VpcEndpoint>({
   update: updateEndpoint,
   imported: ({ spec }, { region }) => ({
     spec: {
+      dnsOptions:
+        isS3(spec) && spec.privateDNSEnabled ? spec.dnsOptions : { ...spec.dnsOptions, [INBOUND_ONLY]: undefined },
       serviceRegion: unless(spec.serviceRegion, region),
       policyDocument: meaningOf(spec.policyDocument) === meaningOf(undefined) ? undefined : spec.policyDocument,
     },

@@ -1,9 +1,11 @@
 import type { CreateFlowLogsResult, FlowLog } from '@aws-sdk/client-ec2';
+import { withoutWildcard } from '../../log-groups.ts';
 import type { Block } from '../../plan/plan.ts';
 import type { Reporter } from '../../problems.ts';
 import * as s from '../../schema/schema.ts';
 import { toAws } from '../../schema/to-aws.ts';
 import { tagsField } from '../../tags.ts';
+import { compact } from '../../values.ts';
 import { ec2Step, tagSpecifications } from '../calls.ts';
 import { ec2Kind } from '../declare.ts';
 import { ec2Target, NAT_GATEWAY, SUBNET, TRANSIT_GATEWAY, VPC } from '../fields.ts';
@@ -53,9 +55,6 @@ const destinationOptions = s.object({
   perHourPartition: s.boolean(),
 });
 
-/** CloudWatch Logs prints a group's ARN with `:*` at its end, and EC2 prints it without. */
-const withoutWildcard = (arn: string): string => arn.replace(/:\*$/, '');
-
 const flowLogSpec = s.object({
   resourceType: s.required(s.oneOf(Object.values(TYPE_BY_PREFIX))),
   resourceID: s.string({ minLength: 1 }),
@@ -86,7 +85,7 @@ function typeOfId(id = ''): ResourceType | undefined {
   return TYPE_BY_PREFIX[id.slice(0, id.lastIndexOf('-')) as keyof typeof TYPE_BY_PREFIX];
 }
 
-function isTransit(spec: FlowLogSpec): boolean {
+function isTransit(spec: Partial<FlowLogSpec>): boolean {
   return spec.resourceType === 'TransitGateway' || spec.resourceType === 'TransitGatewayAttachment';
 }
 
@@ -111,7 +110,9 @@ function checkFlowLog(spec: FlowLogSpec, report: Reporter): FlowLogSpec {
   if (![undefined, 60, 600].includes(spec.maxAggregationInterval)) {
     report.error(['spec', 'maxAggregationInterval'], 'must be 60 or 600');
   }
-  return spec;
+  if (!isTransit(spec) || !spec.trafficType) return spec;
+  report.warn(['spec', 'trafficType'], "is not sent: a transit gateway's flow log records all traffic", 'remove it');
+  return compact({ ...spec, trafficType: undefined });
 }
 
 /** Delivery recovers by itself once the role or the destination is mended, so the flow log itself has not failed. */
@@ -160,6 +161,7 @@ export const flowLog = ec2Kind<FlowLogSpec, FlowLog>({
     id: raw.FlowLogId,
     spec: {
       resourceType: typeOfId(raw.ResourceId),
+      trafficType: isTransit({ resourceType: typeOfId(raw.ResourceId) }) ? undefined : raw.TrafficType,
       logDestination: raw.LogDestination ? withoutWildcard(raw.LogDestination) : undefined,
     },
   }),

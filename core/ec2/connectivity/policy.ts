@@ -32,8 +32,18 @@ function simplified(value: unknown): unknown {
 
 const FULL_ACCESS = { Action: '*', Effect: 'Allow', Principal: '*', Resource: '*' };
 
-/** One line that is the same for policies that say the same. No policy says the same as AWS's default one. */
-export function meaningOf(text: string | undefined): string {
+function hasVersion(text: string | undefined): boolean {
+  const policy = parsed(text ?? '');
+  return isFields(policy) && 'Version' in policy;
+}
+
+/**
+ * One line that is the same for policies that say the same. No policy says the same as AWS's default one. AWS may give
+ * a policy a `Version`, so that counts only if the `wanted` policy has one.
+ */
+export function meaningOf(text: string | undefined, wanted = text): string {
   const policy = text ? simplified(parsed(text)) : { Statement: FULL_ACCESS };
-  return isFields(policy) && sameValue(policy.Statement, FULL_ACCESS) ? 'full access' : stableJson(policy);
+  if (!isFields(policy)) return stableJson(policy);
+  if (sameValue(policy.Statement, FULL_ACCESS)) return 'full access';
+  return stableJson(hasVersion(wanted) ? policy : { ...policy, Version: undefined });
 }

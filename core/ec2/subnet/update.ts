@@ -1,4 +1,4 @@
-import { KNOWN_LATER, type Step } from '../../plan/plan.ts';
+import { KNOWN_LATER, type Block, type PlanItem, type Step } from '../../plan/plan.ts';
 import { ec2Step, setting } from '../calls.ts';
 import { routeTableSteps } from '../table-association.ts';
 import { ipv6BlockOf, type LiveSubnet } from './observe.ts';
@@ -12,7 +12,7 @@ const SWITCHES = {
   enableResourceNameDNSAAAARecord: 'EnableResourceNameDnsAAAARecordOnLaunch',
 } as const;
 
-export function updateSubnet(spec: SubnetSpec, live: LiveSubnet): Step[] {
+export function updateSubnet(spec: SubnetSpec, live: LiveSubnet): PlanItem[] {
   // Several switches need an IPv6 block, so they go off before it leaves and on after it comes.
   return [
     ...routeTableSteps(spec.routeTables?.[0], live, 'SubnetId').map((step) => ({ ...step, lane: 'route-table' })),
@@ -57,9 +57,11 @@ function poolSteps({ customerOwnedIPv4Pool: wanted }: SubnetSpec, live: LiveSubn
 }
 
 /** AWS releases only a block from which no address is assigned, so a swap drops no traffic. */
-function ipv6Steps({ ipv6CIDRBlock: wanted }: SubnetSpec, live: LiveSubnet): Step[] {
+function ipv6Steps(spec: SubnetSpec, live: LiveSubnet): PlanItem[] {
+  const wanted = spec.ipv6CIDRBlock;
   const actual = live.spec.ipv6CIDRBlock;
   if (wanted === undefined || wanted === (actual ?? '')) return [];
+  if (actual && spec.assignIPv6AddressOnCreation && live.spec.assignIPv6AddressOnCreation) return [keptBlock(spec)];
   const release = ec2Step(
     'DisassociateSubnetCidrBlock',
     { AssociationId: ipv6BlockOf(live.raw)?.AssociationId ?? KNOWN_LATER },
@@ -71,4 +73,15 @@ function ipv6Steps({ ipv6CIDRBlock: wanted }: SubnetSpec, live: LiveSubnet): Ste
     { description: `add block ${wanted}`, changes: [{ field: 'ipv6CIDRBlock', wanted }], settles: true },
   );
   return [...(actual ? [release] : []), ...(wanted ? [associate] : [])];
+}
+
+/** Turning the switch off unasked would leave it off for as long as AWS refused to release the block. */
+function keptBlock({ ipv6Native }: SubnetSpec): Block {
+  const [cause, remedy] = ipv6Native
+    ? ['on an ipv6Native subnet', 'Revert the edit, or add a new subnet.']
+    : [
+        'while spec.assignIPv6AddressOnCreation is true',
+        'Set that to false in the same edit, and to true in a later one.',
+      ];
+  return { reason: 'FixedFieldChanged', message: `spec.ipv6CIDRBlock cannot be changed ${cause}. ${remedy}` };
 }

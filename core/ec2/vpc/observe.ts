@@ -35,16 +35,22 @@ export function amazonBlocksOf(raw: RawVpc | undefined): VpcIpv6CidrBlockAssocia
   );
 }
 
-/** Which of its two built-in rules the default group still has. */
-export function defaultRulesOf(group: SecurityGroup): { ingress: boolean; egress: boolean } {
+export interface DefaultRules {
+  ingress: boolean;
+  ipv4Egress: boolean;
+  ipv6Egress: boolean;
+}
+
+/** Which of its built-in rules the default group still has. */
+export function defaultRulesOf(group: SecurityGroup): DefaultRules {
   const allProtocols = (rules: IpPermission[] = []): IpPermission[] => rules.filter((rule) => rule.IpProtocol === '-1');
+  const egress = allProtocols(group.IpPermissionsEgress);
   return {
     ingress: allProtocols(group.IpPermissions).some((rule) =>
       rule.UserIdGroupPairs?.some((pair) => pair.GroupId === group.GroupId),
     ),
-    egress: allProtocols(group.IpPermissionsEgress).some((rule) =>
-      rule.IpRanges?.some((range) => range.CidrIp === '0.0.0.0/0'),
-    ),
+    ipv4Egress: egress.some((rule) => rule.IpRanges?.some((range) => range.CidrIp === '0.0.0.0/0')),
+    ipv6Egress: egress.some((rule) => rule.Ipv6Ranges?.some((range) => range.CidrIpv6 === '::/0')),
   };
 }
 
@@ -69,7 +75,7 @@ export function observeVpc(raw: RawVpc): LiveVpc {
       cidrBlocks: [primary, ...asSet(secondaries)],
       instanceTenancy: raw.InstanceTenancy,
       ...raw.attributes,
-      disallowSecurityGroupDefaultRules: defaultRules && !defaultRules.ingress && !defaultRules.egress,
+      disallowSecurityGroupDefaultRules: defaultRules && !Object.values(defaultRules).includes(true),
       amazonProvidedIPv6CIDRBlock: amazonBlocksOf(raw).length > 0,
     }),
     raw,

@@ -14,7 +14,7 @@ export const vpcSpec = s.object({
   enableDNSHostnames: s.boolean({ description: 'Default false.' }),
   enableNetworkAddressUsageMetrics: s.boolean(),
   disallowSecurityGroupDefaultRules: s.boolean({
-    description: "Revokes the default group's two built-in rules. False does not restore them.",
+    description: "Revokes the default group's built-in rules. False does not restore them.",
   }),
   amazonProvidedIPv6CIDRBlock: s.boolean({ description: "Associates a /56 from Amazon's pool." }),
   ipv4IPAMPoolID: s.string({ description: 'Allocates the primary block from this pool. Fixed.' }),

@@ -2,7 +2,15 @@ import { canonicalCidr, overlaps } from '../../cidr.ts';
 import { fixedFieldChanged } from '../../plan/fixed.ts';
 import { KNOWN_LATER, type PlanItem, type Step } from '../../plan/plan.ts';
 import { ec2Step, setting } from '../calls.ts';
-import { amazonBlocksOf, defaultRulesOf, isHeld, VPC_ATTRIBUTES, type LiveVpc, type VpcAttribute } from './observe.ts';
+import {
+  amazonBlocksOf,
+  defaultRulesOf,
+  isHeld,
+  VPC_ATTRIBUTES,
+  type DefaultRules,
+  type LiveVpc,
+  type VpcAttribute,
+} from './observe.ts';
 import type { VpcSpec } from './schema.ts';
 
 export function updateVpc(spec: VpcSpec, live: LiveVpc): PlanItem[] {
@@ -84,6 +92,11 @@ function ipv6Steps(spec: VpcSpec, live: LiveVpc): Step[] {
   return associations.map((AssociationId) => ec2Step('DisassociateVpcCidrBlock', { AssociationId }, purpose));
 }
 
+function assumedRules({ ipv6Pool, ipv6IPAMPoolID }: VpcSpec, live: LiveVpc): DefaultRules {
+  const ipv6Egress = Boolean(live.spec.amazonProvidedIPv6CIDRBlock || ipv6Pool || ipv6IPAMPoolID);
+  return { ingress: true, ipv4Egress: true, ipv6Egress };
+}
+
 function defaultRuleSteps(spec: VpcSpec, live: LiveVpc): PlanItem[] {
   if (!spec.disallowSecurityGroupDefaultRules || live.spec.disallowSecurityGroupDefaultRules) return [];
   const lane = 'default-group';
@@ -93,17 +106,21 @@ function defaultRuleSteps(spec: VpcSpec, live: LiveVpc): PlanItem[] {
     return [{ reason: 'DependencyNotFound', message, lane }];
   }
   const GroupId = group?.GroupId ?? KNOWN_LATER;
-  const present = group ? defaultRulesOf(group) : { ingress: true, egress: true };
+  const present = group ? defaultRulesOf(group) : assumedRules(spec, live);
   const changes = [{ field: 'disallowSecurityGroupDefaultRules', wanted: true, actual: false }];
   const ingress = ec2Step(
     'RevokeSecurityGroupIngress',
     { GroupId, IpPermissions: [{ IpProtocol: '-1', UserIdGroupPairs: [{ GroupId }] }] },
     { description: "revoke the default group's ingress from itself", changes, lane },
   );
+  const ranges = {
+    ...(present.ipv4Egress && { IpRanges: [{ CidrIp: '0.0.0.0/0' }] }),
+    ...(present.ipv6Egress && { Ipv6Ranges: [{ CidrIpv6: '::/0' }] }),
+  };
   const egress = ec2Step(
     'RevokeSecurityGroupEgress',
-    { GroupId, IpPermissions: [{ IpProtocol: '-1', IpRanges: [{ CidrIp: '0.0.0.0/0' }] }] },
-    { description: "revoke the default group's egress to 0.0.0.0/0", changes, lane },
+    { GroupId, IpPermissions: [{ IpProtocol: '-1', ...ranges }] },
+    { description: "revoke the default group's egress to everywhere", changes, lane },
   );
-  return [...(present.ingress ? [ingress] : []), ...(present.egress ? [egress] : [])];
+  return [...(present.ingress ? [ingress] : []), ...(present.ipv4Egress || present.ipv6Egress ? [egress] : [])];
 }

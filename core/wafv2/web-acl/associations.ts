@@ -4,6 +4,7 @@ import type { PlanItem, Step } from '../../plan/plan.ts';
 import type { Reporter } from '../../problems.ts';
 import * as s from '../../schema/schema.ts';
 import { wafStep } from '../resource.ts';
+import { resourceTypeOf } from './resource-types.ts';
 import type { LiveWebAcl, WebAclSpec } from './types.ts';
 import { unreadable } from './unreadable.ts';
 
@@ -24,7 +25,8 @@ export const resourceArnsField = s.set(
   }),
   {
     addition: true,
-    description: 'Regional resources to protect. With none listed, associations are left alone.',
+    description:
+      'Regional resources to protect, or Amplify apps under the CLOUDFRONT scope. With none listed, associations are left alone.',
   },
 );
 
@@ -34,8 +36,11 @@ export function sharedWave({ resourceARNs }: WebAclSpec): string[] {
 }
 
 export function checkAssociations({ scope, resourceARNs }: WebAclSpec, report: Reporter): void {
-  if (resourceARNs && scope === 'CLOUDFRONT') {
-    report.error(['spec', FIELD], 'is only for the REGIONAL scope', 'name the web ACL in the CloudFront distribution');
+  for (const [index, arn] of (resourceARNs ?? []).entries()) {
+    const isApp = resourceTypeOf(arn ?? '') === 'AMPLIFY';
+    if (!arn || !scope || isApp === (scope === 'CLOUDFRONT')) continue;
+    if (isApp) report.error(['spec', FIELD, index], 'is an Amplify app, which needs the CLOUDFRONT scope');
+    else report.error(['spec', FIELD, index], 'needs the REGIONAL scope', 'under CLOUDFRONT, list only Amplify apps');
   }
 }
 

@@ -2,7 +2,7 @@ import type { Rule } from '@aws-sdk/client-wafv2';
 import type { PlanContext } from '../../plan/context.ts';
 import type { Block } from '../../plan/plan.ts';
 import * as s from '../../schema/schema.ts';
-import { compact } from '../../values.ts';
+import { compact, sameValue } from '../../values.ts';
 import { WEB_ACL } from '../fields.ts';
 import { modelOf } from '../model/model.ts';
 import { basicsOf, identityStatus, wafKind } from '../resource.ts';
@@ -75,7 +75,7 @@ export const webAcl = wafKind(basics, {
   },
 
   observe(raw) {
-    const isDefault = raw.OnSourceDDoSProtectionConfig?.ALBLowReputationMode === 'ACTIVE_UNDER_DDOS';
+    const isDefault = sameValue(raw.OnSourceDDoSProtectionConfig, { ALBLowReputationMode: 'ACTIVE_UNDER_DDOS' });
     const live = basics.observe({
       ...raw,
       Rules: raw.Rules?.filter((rule) => !isShieldRule(rule)),

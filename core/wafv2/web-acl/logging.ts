@@ -1,8 +1,10 @@
 import type { LoggingConfiguration } from '@aws-sdk/client-wafv2';
-import type { PlanItem } from '../../plan/plan.ts';
+import { withoutWildcard } from '../../log-groups.ts';
+import type { Change, PlanItem, Step } from '../../plan/plan.ts';
 import type { Reporter } from '../../problems.ts';
 import { compact, show, type Fields } from '../../values.ts';
 import { modelOf } from '../model/model.ts';
+import { keepingNewerFields } from '../newer-fields.ts';
 import { wafStep } from '../resource.ts';
 import type { LiveWebAcl } from './types.ts';
 import { unreadable } from './unreadable.ts';
@@ -34,9 +36,12 @@ export function checkLogging(logging: Fields, report: Reporter): void {
   }
 }
 
-/** Without what AWS sets, which ACK copies into the spec. */
+/** Without what AWS sets, which ACK copies into the spec, and with one spelling of a log group's ARN. */
 export function ownSettings(logging: Fields): Fields {
-  return compact({ ...logging, resourceARN: undefined, managedByFirewallManager: undefined });
+  const logDestinationConfigs = (logging.logDestinationConfigs as (string | undefined)[] | undefined)?.map(
+    (arn) => arn && withoutWildcard(arn),
+  );
+  return compact({ ...logging, logDestinationConfigs, resourceARN: undefined, managedByFirewallManager: undefined });
 }
 
 export function observeLogging(logging: LoggingConfiguration | undefined): Fields | undefined {
@@ -53,10 +58,12 @@ export function updateLogging(wanted: Fields | undefined, live: LiveWebAcl): Pla
     const message = `Firewall Manager controls the logging of this web ACL. Remove spec.${FIELD}, or change the policy.`;
     return [{ reason: 'OwnedByAnother', message, lane: LANE }];
   }
-  const ResourceArn = live.arn;
-  const input = wanted && { LoggingConfiguration: { ...loggingModel.toAws(wanted), ResourceArn } };
-  const step = input
-    ? wafStep('PutLoggingConfiguration', input, `log to ${String(wanted.logDestinationConfigs)}`, changes)
-    : wafStep('DeleteLoggingConfiguration', { ResourceArn }, 'turn logging off', changes);
-  return [{ ...step, lane: LANE }];
+  return [{ ...loggingStep(wanted, live, changes), lane: LANE }];
+}
+
+function loggingStep(wanted: Fields | undefined, { arn: ResourceArn, raw }: LiveWebAcl, changes: Change[]): Step {
+  if (!wanted) return wafStep('DeleteLoggingConfiguration', { ResourceArn }, 'turn logging off', changes);
+  const input = { LoggingConfiguration: { ...loggingModel.toAws(wanted), ResourceArn } };
+  const step = wafStep('PutLoggingConfiguration', input, `log to ${String(wanted.logDestinationConfigs)}`, changes);
+  return keepingNewerFields(step, { LoggingConfiguration: raw?.logging });
 }

@@ -4,7 +4,7 @@ import { describes, kindTreatment } from './ec2/describe.ts';
 import { endpoints } from './ec2/endpoints.ts';
 import { flowLogs } from './ec2/flow-logs.ts';
 import { groups } from './ec2/groups.ts';
-import { instances } from './ec2/instances.ts';
+import { instances, instanceTagChecks } from './ec2/instances.ts';
 import { launchTemplates } from './ec2/launch-templates.ts';
 import { peerings } from './ec2/peerings.ts';
 import { prefixLists } from './ec2/prefix-lists.ts';
@@ -15,6 +15,7 @@ import { natGateways } from './ec2/routing/nat.ts';
 import { routeTables } from './ec2/routing/tables.ts';
 import { transitGateways } from './ec2/routing/transit.ts';
 import { rules } from './ec2/rules.ts';
+import { spotRequests } from './ec2/spot.ts';
 import { subnets } from './ec2/subnets.ts';
 import { tags } from './ec2/tags.ts';
 import { vpcs } from './ec2/vpcs.ts';
@@ -32,6 +33,7 @@ export const modules: Module[] = [
   wafAttachments,
   requestChecks,
   kindTreatment,
+  instanceTagChecks,
   tags,
   // Before the modules whose calls leave routes and associations behind.
   routeTables,
@@ -48,6 +50,7 @@ export const modules: Module[] = [
   peerings,
   flowLogs,
   launchTemplates,
+  spotRequests,
   instances,
   capacityReservations,
   attachments,

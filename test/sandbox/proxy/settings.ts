@@ -14,6 +14,18 @@ export const defaultSettings = () => ({
   pageSize: Infinity,
   /** Buckets and streams, by ARN, that a flow log finds missing. Any other exists. */
   missingLogDestinations: [] as string[],
+  /** Instance profiles and roles, by name, that IAM has not spread yet. Any other exists. */
+  unseenIamNames: [] as string[],
+  /** Addresses, by allocation id, that a NAT gateway has only just let go. */
+  lingeringAddresses: [] as string[],
+  /** Instance types that AWS refuses: when one is set, or only when the instance is started. */
+  refusedInstanceTypes: {} as Record<string, 'unknown' | 'unsupported' | 'no capacity'>,
+  /** Instances, by id, with a volume whose key EC2 may not use. A start is accepted, and falls back to stopped. */
+  instancesWithoutKey: [] as string[],
+  /** Images, by id, that were deregistered. */
+  deregisteredImages: [] as string[],
+  /** Marketplace vendors of managed rule groups to which the account has not subscribed. */
+  unsubscribedVendors: [] as string[],
   rulesPerGroup: 60,
   routesPerTable: 500,
   entriesPerAcl: 20,

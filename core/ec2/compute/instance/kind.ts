@@ -1,11 +1,15 @@
 import type { Reservation, RunInstancesRequest } from '@aws-sdk/client-ec2';
+import type { Kind, Phase } from '../../../kind.ts';
+import { KNOWN_LATER, type Step } from '../../../plan/plan.ts';
 import { toAws } from '../../../schema/to-aws.ts';
 import { compact, unless } from '../../../values.ts';
 import { ec2Step, tagSpecifications } from '../../calls.ts';
 import { ec2Kind, phaseIn } from '../../declare.ts';
 import { INSTANCE, statusColumn } from '../../fields.ts';
-import { specOf, type RawInstance } from './observe.ts';
+import { specOf, type LiveInstance, type RawInstance } from './observe.ts';
+import { failedStart } from './restart.ts';
 import { canonicalInstance, CREATE_ONLY, FIXED, instanceSpec, instanceStatus, type InstanceSpec } from './schema.ts';
+import { retagInstance, tagsForLaunch, tagsOfInstance } from './tags.ts';
 import { updateInstance } from './update.ts';
 
 const STATES = { ready: ['running', 'stopped'], deleting: ['shutting-down'], gone: ['terminated'] };
@@ -46,7 +50,21 @@ function launchInput(spec: InstanceSpec): RunInstancesRequest {
   });
 }
 
-export const instance = ec2Kind<InstanceSpec, RawInstance>({
+function noticeOf(raw: RawInstance, phase: Phase): string | undefined {
+  if (phase === 'ready') return failedStart(raw, tagsOfInstance(raw));
+  return phase === 'pending' ? `it is ${raw.State?.Name}` : raw.StateReason?.Message;
+}
+
+/** A persistent request launches another instance as soon as its own is terminated. */
+function cancelSpotRequest({ raw, spec }: LiveInstance): Step[] {
+  const { Type, State, SpotInstanceRequestId: id = KNOWN_LATER } = raw?.spotRequest ?? {};
+  const type = raw ? Type : spec.instanceMarketOptions?.spotOptions?.spotInstanceType;
+  if (type !== 'persistent' || State === 'cancelled' || State === 'closed') return [];
+  const description = `cancel Spot request ${id}, so that it launches no other instance`;
+  return [ec2Step('CancelSpotInstanceRequests', { SpotInstanceRequestIds: [id] }, { description })];
+}
+
+const basics = ec2Kind<InstanceSpec, RawInstance>({
   target: INSTANCE,
   description: 'One virtual machine.',
   spec: instanceSpec,
@@ -77,13 +95,16 @@ export const instance = ec2Kind<InstanceSpec, RawInstance>({
 
   see(raw) {
     const phase = phaseIn(STATES, raw.State?.Name);
-    const notice = phase === 'pending' ? `it is ${raw.State?.Name}` : raw.StateReason?.Message;
-    return { id: raw.InstanceId, phase, notice: phase === 'ready' ? undefined : notice, spec: specOf(raw) };
+    return { id: raw.InstanceId, phase, notice: noticeOf(raw, phase), spec: specOf(raw) };
   },
   create: (spec, { tags, clientToken }) => ({
     step: ec2Step(
       'RunInstances',
-      { ...launchInput(spec), ClientToken: clientToken, TagSpecifications: tagSpecifications('instance', tags) },
+      {
+        ...launchInput(spec),
+        ClientToken: clientToken,
+        TagSpecifications: tagSpecifications('instance', tagsForLaunch(tags)),
+      },
       { description: `launch an instance from ${spec.imageID ?? 'its launch template'}` },
     ),
     repeatable: true,
@@ -94,14 +115,21 @@ export const instance = ec2Kind<InstanceSpec, RawInstance>({
   imported: ({ spec }) => ({
     spec: Object.fromEntries(Object.entries(USUAL).map(([field, usual]) => [field, unless(spec[field], usual)])),
   }),
-  remove: ({ id }) => [
+  remove: (live) => [
+    ...cancelSpotRequest(live),
     ec2Step(
       'TerminateInstances',
-      { InstanceIds: [id] },
+      { InstanceIds: [live.id] },
       {
-        description: `terminate instance ${id}`,
+        description: `terminate instance ${live.id}`,
         refusalNote: 'Protection from termination is never lifted for a delete: turn it off in AWS.',
       },
     ),
   ],
 });
+
+export const instance: Kind<InstanceSpec, RawInstance> = {
+  ...basics,
+  observe: (raw) => ({ ...basics.observe(raw), tags: tagsOfInstance(raw) }),
+  retag: retagInstance,
+};

@@ -1,4 +1,4 @@
-import type { Instance } from '@aws-sdk/client-ec2';
+import type { Instance, SpotInstanceRequest } from '@aws-sdk/client-ec2';
 import type { Live } from '../../../kind.ts';
 import { fromAws } from '../../../schema/from-aws.ts';
 import { withoutBlanks } from '../../blanks.ts';
@@ -17,6 +17,8 @@ export type InstanceAttribute = keyof typeof INSTANCE_ATTRIBUTES;
 
 export interface RawInstance extends Instance {
   attributes?: Pick<InstanceSpec, InstanceAttribute>;
+  /** Read only for a deletion. */
+  spotRequest?: SpotInstanceRequest;
 }
 
 export type LiveInstance = Live<InstanceSpec, RawInstance>;

@@ -1,25 +1,23 @@
 import type { ModifyInstanceAttributeRequest } from '@aws-sdk/client-ec2';
-import type { Change, Step } from '../../../plan/plan.ts';
-import { listed } from '../../../values.ts';
+import { ANNOTATION } from '../../../directives.ts';
+import type { Tags } from '../../../kind.ts';
+import type { PlanContext } from '../../../plan/context.ts';
+import type { Block, Change, PlanItem, Step } from '../../../plan/plan.ts';
+import { digest, listed } from '../../../values.ts';
 import { ec2Step } from '../../calls.ts';
 import { edit, modification, type Edit } from '../../edits.ts';
 import { concealed } from '../fields.ts';
-import type { LiveInstance } from './observe.ts';
+import type { LiveInstance, RawInstance } from './observe.ts';
 import type { InstanceSpec } from './schema.ts';
-
-/**
- * On the instance from before we stop it until it runs again. It tells any later process that the instance is to be
- * started, where one that a person stopped is not.
- */
-const RESTART_TAG = 'ackord/restart';
+import { RESTART_TAG, retagInstance } from './tags.ts';
 
 export const RESTART_LANE = 'restart';
 const lane = RESTART_LANE;
 
-/** The calls that AWS takes only while the instance is stopped. */
-function stoppedSteps(spec: InstanceSpec, { id, spec: actual }: LiveInstance, refusalNote?: string): Step[] {
+/** The calls that AWS takes only while the instance is stopped. User data is last, as it alone cannot be put back. */
+function stoppedSteps(spec: InstanceSpec, { id, spec: actual }: LiveInstance): Step[] {
   const step = (change: Edit<unknown>, attribute: Partial<ModifyInstanceAttributeRequest>): Step[] =>
-    modification('ModifyInstanceAttribute', { InstanceId: id, ...attribute }, [change], { lane, refusalNote });
+    modification('ModifyInstanceAttribute', { InstanceId: id, ...attribute }, [change], { lane });
   const { instanceType, kernelID, ramDiskID, ebsOptimized, userData } = spec;
   const wantedData = userData === undefined ? undefined : concealed(userData);
   return [
@@ -36,19 +34,24 @@ function stoppedSteps(spec: InstanceSpec, { id, spec: actual }: LiveInstance, re
   ];
 }
 
+/** The value of the restart tag: what the instance ran with, so that any process can put that back. */
+function markOf({ instanceType, kernelID, ramDiskID, ebsOptimized = false }: InstanceSpec): string {
+  const settings = Object.entries({ instanceType, kernelID, ramDiskID, ebsOptimized });
+  return settings.flatMap(([field, value]) => (value === undefined ? [] : `${field}=${value}`)).join(' ');
+}
+
+function settingsIn(mark: string): InstanceSpec {
+  const settings = new URLSearchParams(mark.replaceAll(' ', '&'));
+  const { instanceType, kernelID, ramDiskID, ebsOptimized } = Object.fromEntries(settings);
+  return { instanceType, kernelID, ramDiskID, ebsOptimized: ebsOptimized ? ebsOptimized === 'true' : undefined };
+}
+
 /** Both need consent, so that the tag is not set without it, nor the instance stopped once it is withdrawn. */
-function stopSteps(id: string, changes: Change[], isMarked: boolean): Step[] {
+function stopSteps(live: LiveInstance, changes: Change[]): Step[] {
+  const { id } = live;
   const fields = listed(changes.map(({ field }) => `spec.${field}`));
-  const mark = ec2Step(
-    'CreateTags',
-    { Resources: [id], Tags: [{ Key: RESTART_TAG, Value: 'true' }] },
-    {
-      description: `note in the tag ${RESTART_TAG} that the instance must be started again`,
-      changes,
-      lane,
-      disruption: `AWS can change ${fields} only while the instance is stopped.`,
-    },
-  );
+  const value = markOf(live.spec);
+  const marks = live.tags[RESTART_TAG] === value ? [] : retagInstance(live, { [RESTART_TAG]: value }, []);
   const stop = ec2Step(
     'StopInstances',
     { InstanceIds: [id] },
@@ -60,28 +63,64 @@ function stopSteps(id: string, changes: Change[], isMarked: boolean): Step[] {
       disruption: `A stop and start of ${id} interrupts it, erases its instance store, and changes a public address that is not elastic.`,
     },
   );
-  return isMarked ? [stop] : [mark, stop];
+  const purpose = {
+    description: 'note in a tag that the instance must be started again',
+    changes,
+    lane,
+    disruption: `AWS can change ${fields} only while the instance is stopped.`,
+  };
+  return [...marks.map((mark) => ({ ...mark, ...purpose })), stop];
 }
 
-export function restartSteps(spec: InstanceSpec, live: LiveInstance): Step[] {
-  const { id } = live;
-  const isMarked = RESTART_TAG in live.tags;
-  const isStopped = live.raw?.State?.Name === 'stopped';
-  if (isStopped && !isMarked) return stoppedSteps(spec, live);
-
-  const edits = stoppedSteps(spec, live, 'The instance is stopped. Correct or revert the edit, and it is started.');
-  const start = ec2Step(
+function startStep({ id }: LiveInstance): Step {
+  return ec2Step(
     'StartInstances',
     { InstanceIds: [id] },
-    { description: `start instance ${id}`, changes: [{ field: 'state', wanted: 'running' }], lane, settles: true },
+    {
+      description: `start instance ${id}`,
+      changes: [{ field: 'state', wanted: 'running', actual: 'stopped' }],
+      lane,
+      settles: true,
+      refusalNote: 'Fix that cause, or revert the edit.',
+    },
   );
-  const unmark = ec2Step(
-    'DeleteTags',
-    { Resources: [id], Tags: [{ Key: RESTART_TAG }] },
-    { description: `remove the tag ${RESTART_TAG}`, changes: [{ field: `tags.${RESTART_TAG}`, actual: 'true' }], lane },
-  );
-  if (isStopped) return [...edits, start, unmark];
-  if (edits.length === 0) return isMarked ? [unmark] : [];
+}
+
+function unmarkSteps(live: LiveInstance): Step[] {
+  const changes = [{ field: `tags.${RESTART_TAG}`, actual: 'set' }];
+  return retagInstance(live, {}, [RESTART_TAG]).map((step) => ({ ...step, changes, lane }));
+}
+
+function refusal(message: string): Block {
+  const remedy = `To stop it and try the same again, give ${ANNOTATION.reconcileAt} a new value.`;
+  return {
+    reason: 'AwsRejected',
+    message: `The instance runs as it was, because AWS refused the edit. ${message} ${remedy}`,
+    lane,
+  };
+}
+
+export function restartSteps(spec: InstanceSpec, live: LiveInstance, { abandoned }: PlanContext): PlanItem[] {
+  const mark = live.tags[RESTART_TAG];
+  const isStopped = live.raw?.State?.Name === 'stopped';
+  const edits = stoppedSteps(spec, live);
+  if (isStopped && mark === undefined) return edits;
+  if (!isStopped && edits.length === 0) return mark === undefined ? [] : unmarkSteps(live);
+
+  const change = digest([markOf(spec), spec.userData]);
+  if (abandoned?.change === change) {
+    if (isStopped) return [...stoppedSteps(settingsIn(mark ?? ''), live), startStep(live), ...unmarkSteps(live)];
+    return [...(mark === undefined ? [] : unmarkSteps(live)), refusal(abandoned.message)];
+  }
+  // AWS takes some types for a stopped instance, and refuses them only at the start.
+  const attempt = [...edits, startStep(live)].map((step) => ({ ...step, abandons: change }));
   const changes = edits.flatMap((step) => step.changes);
-  return [...stopSteps(id, changes, isMarked), ...edits, start, unmark];
+  return [...(isStopped ? [] : stopSteps(live, changes)), ...attempt, ...unmarkSteps(live)];
+}
+
+/** Why AWS stopped an instance that we had started, as it does when it may not use a volume's key. */
+export function failedStart({ State, StateReason }: RawInstance, tags: Tags): string | undefined {
+  const isFailure =
+    State?.Name === 'stopped' && RESTART_TAG in tags && StateReason?.Code !== 'Client.UserInitiatedShutdown';
+  return isFailure ? StateReason?.Message : undefined;
 }

@@ -5,6 +5,7 @@ import * as s from '../../../schema/schema.ts';
 import type { Fields } from '../../../values.ts';
 import { withoutBlanks } from '../../blanks.ts';
 import { launchSchema } from '../launch-schemas.ts';
+import { checkInstanceTags } from './tags.ts';
 
 /** The fields that a plan looks at one by one. The others only pass through to RunInstances. */
 export interface InstanceSpec extends TaggedSpec, Fields {
@@ -26,6 +27,7 @@ export interface InstanceSpec extends TaggedSpec, Fields {
   instanceInitiatedShutdownBehavior?: string;
   metadataOptions?: Fields;
   monitoring?: { enabled?: boolean };
+  instanceMarketOptions?: { spotOptions?: { spotInstanceType?: string } };
   maintenanceOptions?: { autoRecovery?: InstanceAutoRecoveryState };
 }
 
@@ -119,10 +121,7 @@ export function canonicalInstance(spec: InstanceSpec, report: Reporter): Instanc
   if (!spec.imageID && !spec.launchTemplate) {
     report.error(['spec', 'imageID'], 'is required unless launchTemplate is set');
   }
-  if (spec.metadataOptions?.instanceMetadataTags === 'enabled') {
-    const message = 'is refused by AWS beside a tag key with a slash, such as ackord/owner';
-    report.warn(['spec', 'metadataOptions', 'instanceMetadataTags'], message, 'read tags with DescribeTags instead');
-  }
+  checkInstanceTags(spec, report);
   // ACK writes the groups' names beside their ids at launch, and leaves them there when the ids change.
   const hasIds = Boolean(spec.securityGroupIDs ?? spec.securityGroupRefs);
   if (hasIds && spec.securityGroups) {

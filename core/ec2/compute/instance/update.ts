@@ -1,4 +1,5 @@
 import type { InstanceMetadataOptionsRequest, ModifyInstanceAttributeRequest } from '@aws-sdk/client-ec2';
+import type { PlanContext } from '../../../plan/context.ts';
 import { fixedFieldChanged } from '../../../plan/fixed.ts';
 import type { PlanItem, Step } from '../../../plan/plan.ts';
 import { toAws } from '../../../schema/to-aws.ts';
@@ -10,17 +11,21 @@ import { launchSchema } from '../launch-schemas.ts';
 import type { LiveInstance } from './observe.ts';
 import { RESTART_LANE, restartSteps } from './restart.ts';
 import type { InstanceSpec } from './schema.ts';
+import { renameSteps } from './tags.ts';
+
+const METADATA_LANE = 'metadata';
 
 type Attribute = Partial<ModifyInstanceAttributeRequest>;
 
-export function updateInstance(spec: InstanceSpec, live: LiveInstance): PlanItem[] {
+export function updateInstance(spec: InstanceSpec, live: LiveInstance, context: PlanContext): PlanItem[] {
   const Value = spec.disableAPIStop;
   const protection = edit('disableAPIStop', Value, live.spec.disableAPIStop ?? false);
   const stopProtection = attributeSteps(live, protection, { DisableApiStop: { Value } }, RESTART_LANE);
-  const restart = restartSteps(spec, live);
+  const restart = restartSteps(spec, live, context);
   return [
     ...groupItems(spec, live),
     ...settingSteps(spec, live),
+    ...renameSteps(spec, live, METADATA_LANE),
     ...optionSteps(spec, live),
     // Protection from stopping goes off before a restart, and on after it.
     ...(Value ? [...restart, ...stopProtection] : [...stopProtection, ...restart]),
@@ -86,7 +91,7 @@ function optionSteps(spec: InstanceSpec, { id, spec: actual }: LiveInstance): St
     actual.maintenanceOptions?.autoRecovery ?? 'default',
   );
   return [
-    ...modification('ModifyInstanceMetadataOptions', { InstanceId: id, ...options }, metadata, { lane: 'metadata' }),
+    ...modification('ModifyInstanceMetadataOptions', { InstanceId: id, ...options }, metadata, { lane: METADATA_LANE }),
     ...modification(monitored.value ? 'MonitorInstances' : 'UnmonitorInstances', { InstanceIds: [id] }, [monitored]),
     ...modification('ModifyInstanceMaintenanceOptions', { InstanceId: id, AutoRecovery }, [recovery]),
   ];

@@ -85,7 +85,11 @@ export const capacityReservations: Module = {
         ...((end.EndDateType ?? end.EndDate) && ending(end)),
       }),
 
-    CancelCapacityReservation: ({ CapacityReservationId }, context) =>
-      change(context, CapacityReservationId, { State: 'cancelled' }),
+    async CancelCapacityReservation({ CapacityReservationId: id, QuoteId }, context) {
+      const { StartDate, CommitmentInfo } = await existing(context, reservationKind, id);
+      const isCommitted = context.now() < StartDate.getTime() + (CommitmentInfo?.CommitmentDuration ?? 0) * 1000;
+      if (isCommitted && !QuoteId) fail('IncorrectCapacityReservationState', `${id} needs a cancellation quote`);
+      return change(context, id, { State: isCommitted ? 'cancelling' : 'cancelled' });
+    },
   },
 };

@@ -67,7 +67,7 @@ function respelled(policy: string) {
   try {
     const unwrap = (key, value) =>
       key !== 'Statement' && value?.length === 1 && Array.isArray(value) ? value[0] : value;
-    return JSON.stringify(JSON.parse(policy), unwrap);
+    return JSON.stringify({ Version: '2008-10-17', ...JSON.parse(policy) }, unwrap);
   } catch {
     return fail('InvalidPolicyDocument', 'The policy is not valid JSON');
   }
@@ -106,6 +106,25 @@ function firstState(context: Context, name: string) {
   return service.AcceptanceRequired ? 'pendingAcceptance' : 'available';
 }
 
+const INBOUND_ONLY = 'PrivateDnsOnlyForInboundResolverEndpoint';
+
+/** Private DNS for S3 is by default for inbound queries only, which leaves the VPC's own traffic to a gateway endpoint. */
+async function withInboundOnly(context: Context, endpoint: any, input: any) {
+  const { VpcId, ServiceName, DnsOptions } = endpoint;
+  if (endpoint.VpcEndpointType !== 'Interface' || !ServiceName?.endsWith('.s3')) return endpoint;
+  const isOn = input.DnsOptions?.[INBOUND_ONLY] ?? (input.PrivateDnsEnabled || (DnsOptions[INBOUND_ONLY] ?? false));
+  if (isOn && !endpoint.PrivateDnsEnabled) fail('InvalidParameter', `${INBOUND_ONLY} needs private DNS`);
+  const isGateway = (other) =>
+    other.VpcEndpointType === 'Gateway' && other.VpcId === VpcId && other.ServiceName === ServiceName;
+  if (isOn && !(await liveEndpoints(context)).some(isGateway)) {
+    fail(
+      'InvalidParameter',
+      `To set ${INBOUND_ONLY} to true, the VPC ${VpcId} must have a Gateway endpoint for the service.`,
+    );
+  }
+  return { ...endpoint, DnsOptions: { ...DnsOptions, [INBOUND_ONLY]: isOn } };
+}
+
 const decide = (State: string) => (input, context: Context) => {
   const store = context.state(endpointStore);
   for (const id of input.VpcEndpointIds) store.set(id, { ...store.get(id), State });
@@ -117,7 +136,7 @@ const endpointOperations: Module['operations'] = {
     await vpcOf(context, VpcId);
     const VpcEndpointId = newId(context, endpointKind);
     const isGateway = VpcEndpointType === 'Gateway';
-    const VpcEndpoint = {
+    const asked = {
       VpcEndpointId,
       VpcId,
       VpcEndpointType,
@@ -139,6 +158,7 @@ const endpointOperations: Module['operations'] = {
         groups: input.SecurityGroupIds ?? (await defaultGroups(context, input)),
       })),
     };
+    const VpcEndpoint = await withInboundOnly(context, asked, input);
     context.state(endpointStore).set(VpcEndpointId, VpcEndpoint);
     return { VpcEndpoint };
   },
@@ -149,7 +169,7 @@ const endpointOperations: Module['operations'] = {
     if (State !== 'available') fail('InvalidState', `Endpoint ${id} is in state ${State}`);
     const endpoint = context.state(endpointStore).get(id);
     const groups = endpoint.Groups.map(({ GroupId }) => GroupId);
-    context.state(endpointStore).set(id, {
+    const changed = {
       ...endpoint,
       PolicyDocument: PolicyDocument ? respelled(PolicyDocument) : endpoint.PolicyDocument,
       IpAddressType: input.IpAddressType ?? endpoint.IpAddressType,
@@ -160,7 +180,8 @@ const endpointOperations: Module['operations'] = {
         subnets: edited(endpoint.SubnetIds, input, 'SubnetIds'),
         groups: edited(groups, input, 'SecurityGroupIds'),
       })),
-    });
+    };
+    context.state(endpointStore).set(id, await withInboundOnly(context, changed, input));
     if (endpoint.VpcEndpointType !== 'Gateway') beginTransition(context, endpointKind, id, endpointKind.pending);
     return { Return: true };
   },
@@ -207,6 +228,11 @@ async function storedService(context: Context, id: string) {
   return context.state(serviceStore).get(id);
 }
 
+const isConnected = async (context: Context, serviceId: string) =>
+  (await liveEndpoints(context)).some(
+    ({ State, ServiceName }) => State !== 'rejected' && ServiceName?.endsWith(serviceId),
+  );
+
 /** Load balancers are not modelled, so any ARN will do. */
 const serviceOperations: Module['operations'] = {
   CreateVpcEndpointServiceConfiguration(input, context) {
@@ -232,6 +258,10 @@ const serviceOperations: Module['operations'] = {
 
   async ModifyVpcEndpointServiceConfiguration(input, context) {
     const service = await storedService(context, input.ServiceId);
+    const removesBalancer = input.RemoveNetworkLoadBalancerArns ?? input.RemoveGatewayLoadBalancerArns;
+    if (removesBalancer && (await isConnected(context, input.ServiceId))) {
+      fail('ExistingVpcEndpointConnections', 'Service has existing active VPC Endpoint connections');
+    }
     context.state(serviceStore).set(input.ServiceId, withSettings(context, service, input));
     return { Return: true };
   },
@@ -250,10 +280,9 @@ const serviceOperations: Module['operations'] = {
   },
 
   async DeleteVpcEndpointServiceConfigurations({ ServiceIds }, context) {
-    const connected = (await liveEndpoints(context)).filter(({ State }) => State !== 'rejected');
     const Unsuccessful = [];
     for (const id of ServiceIds) {
-      if (connected.some(({ ServiceName }) => ServiceName?.endsWith(id))) {
+      if (await isConnected(context, id)) {
         Unsuccessful.push(unsuccessful(id, 'ExistingVpcEndpointConnections', 'Service has existing connections'));
       } else if (!context.state(serviceStore).delete(id)) {
         Unsuccessful.push(unsuccessful(id, 'InvalidVpcEndpointService.NotFound', `${id} is unknown`));

@@ -31,6 +31,9 @@ function settingsOf(input: any) {
   if (LogDestinationType === 'cloud-watch-logs' && !DeliverLogsPermissionArn) {
     fail('InvalidParameter', "DeliverLogsPermissionArn can't be empty if LogDestinationType is cloud-watch-logs.");
   }
+  if (TrafficType && input.ResourceType.startsWith('TransitGateway')) {
+    fail('InvalidParameter', 'TrafficType is not supported for this resource type.');
+  }
   const LogDestination = input.LogDestination?.replace(/:\*$/, '');
   const s3Options = { FileFormat: 'plain-text', HiveCompatiblePartitions: false, PerHourPartition: false };
   return {
@@ -54,6 +57,9 @@ export const flowLogs: Module = {
   kinds: [flowLogKind],
   operations: {
     async CreateFlowLogs(input, context) {
+      if (context.settings.unseenIamNames.includes(input.DeliverLogsPermissionArn?.split('/').at(-1))) {
+        fail('InvalidParameter', 'Unable to assume given IAM role.');
+      }
       const output = { FlowLogIds: [], Unsuccessful: [], ClientToken: input.ClientToken };
       for (const ResourceId of input.ResourceIds) {
         const kind = kindOfId(context, ResourceId);

@@ -65,6 +65,32 @@ function profileOf({ account }: Context, profile?: any) {
   return profile && { Arn: profile.Arn ?? `arn:aws:iam::${account}:instance-profile/${profile.Name}` };
 }
 
+/** An instance that shows its tags in its metadata is strict about their keys. */
+function checkMetadataTags(options: any, tags: any[] = []) {
+  const refused = options?.InstanceMetadataTags === 'enabled' && tags.find(({ Key }) => !/^[\w+=,.@:-]+$/.test(Key));
+  if (!refused) return;
+  fail(
+    'InvalidParameterValue',
+    `'${refused.Key}' is not a valid tag key. Tag keys must match pattern ([0-9a-zA-Z\\-_+=,.@:]{1,255})`,
+  );
+}
+
+function checkLaunch({ settings }: Context, launch: any) {
+  const { Name, Arn } = launch.IamInstanceProfile ?? {};
+  const profile = Name ?? Arn?.split('/').at(-1);
+  if (settings.unseenIamNames.includes(profile)) {
+    fail(
+      'InvalidParameterValue',
+      `Value (${profile}) for parameter iamInstanceProfile.name is invalid. Invalid IAM Instance Profile name`,
+    );
+  }
+  if (settings.deregisteredImages.includes(launch.ImageId)) {
+    fail('InvalidAMIID.Unavailable', `The image id '[${launch.ImageId}]' is no longer available`);
+  }
+  const own = launch.TagSpecifications?.find(({ ResourceType }) => ResourceType === 'instance');
+  checkMetadataTags(launch.MetadataOptions, own?.Tags);
+}
+
 function launched(context: Context, launch: any, { Placement }: any) {
   const { KernelId, RamdiskId, UserData, DisableApiStop = false, DisableApiTermination = false } = launch;
   return {
@@ -82,7 +108,7 @@ function launched(context: Context, launch: any, { Placement }: any) {
 
 /** Stop, start and terminate: refused by a protection or in a passing state, and slow if the settings say so. */
 const changingState =
-  (passing: object, protection?: string): Handler =>
+  (passing: object, protection?: string, meanwhile = {}): Handler =>
   async (input, context, next) => {
     for (const id of input.InstanceIds) {
       const instance = await existing(context, instanceKind, id);
@@ -92,14 +118,42 @@ const changingState =
       }
     }
     const output = await next(input);
-    for (const id of input.InstanceIds) beginTransition(context, instanceKind, id, { State: passing });
+    for (const id of input.InstanceIds) beginTransition(context, instanceKind, id, { State: passing, ...meanwhile });
     return output;
   };
+
+/** An instance loses these as soon as it begins to shut down. */
+const DETACHED = {
+  SubnetId: undefined,
+  PrivateIpAddress: undefined,
+  IamInstanceProfile: undefined,
+  SecurityGroups: [],
+};
+
+const starting = (context: Context, next: (input: any) => Promise<any>) => async (input) => {
+  const { refusedInstanceTypes, instancesWithoutKey } = context.settings;
+  const [id] = input.InstanceIds;
+  const { InstanceType } = await existing(context, instanceKind, id);
+  if (refusedInstanceTypes[InstanceType] === 'unsupported') {
+    fail('Unsupported', 'The requested configuration is currently not supported.');
+  }
+  if (refusedInstanceTypes[InstanceType] === 'no capacity')
+    fail('InsufficientInstanceCapacity', 'Insufficient capacity.', 500);
+  const lacksKey = instancesWithoutKey.includes(id);
+  const Code = 'Client.InvalidKMSKey.InvalidState';
+  amend(context, id, {
+    StateReason: lacksKey ? { Code, Message: `${Code}: The KMS key provided is in an incorrect state` } : undefined,
+  });
+  return lacksKey
+    ? { StartingInstances: [{ InstanceId: id, CurrentState: { Code: 0, Name: 'pending' } }] }
+    : next(input);
+};
 
 const merging =
   (member: string): Handler =>
   async ({ InstanceId, ...options }, context) => {
     const instance = await existing(context, instanceKind, InstanceId);
+    checkMetadataTags(options, instance.Tags);
     amend(context, InstanceId, { [member]: { ...instance[member], ...options } });
   };
 
@@ -123,6 +177,7 @@ export const instances: Module = {
         );
       }
       profileOf(context, launch.IamInstanceProfile);
+      checkLaunch(context, launch);
       // moto wants the profile to exist in IAM, and gives an interface's groups to the interface alone.
       const SecurityGroupIds = launch.SecurityGroupIds ?? launch.NetworkInterfaces?.[0].Groups;
       const output = await next({ ...launch, IamInstanceProfile: undefined, SecurityGroupIds });
@@ -149,6 +204,9 @@ export const instances: Module = {
       if (name in NEED_STOPPING && instance.State.Name !== 'stopped') {
         fail('IncorrectInstanceState', `The instance '${InstanceId}' is not in the 'stopped' state.`);
       }
+      if (name === 'InstanceType' && context.settings.refusedInstanceTypes[Value] === 'unknown') {
+        fail('InvalidInstanceAttributeValue', `The instanceType '${Value}' is not supported for this instance.`);
+      }
       const value = name === 'UserData' ? Buffer.from(Value ?? '').toString('base64') || undefined : Value;
       amend(context, InstanceId, { [NEED_STOPPING[name] ?? name]: value });
     },
@@ -158,7 +216,21 @@ export const instances: Module = {
     MonitorInstances: monitoring('enabled'),
     UnmonitorInstances: monitoring('disabled'),
     StopInstances: changingState({ Code: 64, Name: 'stopping' }, 'DisableApiStop'),
-    StartInstances: changingState({ Code: 0, Name: 'pending' }),
-    TerminateInstances: changingState({ Code: 32, Name: 'shutting-down' }, 'DisableApiTermination'),
+    StartInstances: (input, context, next) =>
+      changingState({ Code: 0, Name: 'pending' })(input, context, starting(context, next)),
+    TerminateInstances: changingState({ Code: 32, Name: 'shutting-down' }, 'DisableApiTermination', DETACHED),
+  },
+};
+
+/** Comes before the module that holds the tags. */
+export const instanceTagChecks: Module = {
+  service: 'ec2',
+  operations: {
+    async CreateTags(input, context, next) {
+      for (const id of input.Resources.filter((each) => each.startsWith('i-'))) {
+        checkMetadataTags((await existing(context, instanceKind, id)).MetadataOptions, input.Tags);
+      }
+      return next(input);
+    },
   },
 };

@@ -113,7 +113,14 @@ export const subnets: Module = {
       return inState(await next({ ...input, Ipv6CidrBlock }), 'associating');
     },
 
-    DisassociateSubnetCidrBlock: async (input, _context, next) => inState(await next(input), 'disassociating'),
+    async DisassociateSubnetCidrBlock(input, context, next) {
+      const holds = ({ AssociationId }) => AssociationId === input.AssociationId;
+      const matches = (subnet) => subnet.AssignIpv6AddressOnCreation && subnet.Ipv6CidrBlockAssociationSet.some(holds);
+      if ((await select(context.at(), subnetKind, { matches })).size > 0) {
+        fail('InvalidParameterValue', 'The block cannot be removed while addresses are assigned on creation');
+      }
+      return inState(await next(input), 'disassociating');
+    },
 
     async ModifySubnetAttribute(input, context, next) {
       const { SubnetId, CustomerOwnedIpv4Pool, ...attributes } = input;

@@ -34,7 +34,10 @@ const resourceTypes = Object.entries({
 const resourceTypeOf = (arn: string) => resourceTypes.find(([, pattern]) => pattern.test(arn))?.[0];
 
 function checkResource(context: Context, arn: string) {
-  if (!resourceTypeOf(arn) || arn.split(':')[3] !== context.region) invalid(`The ARN isn't valid: ${arn}`);
+  // An Amplify app of any region is associated in us-east-1, but can be looked up only if it is there itself.
+  const isGlobal = resourceTypeOf(arn) === 'AMPLIFY' && context.operation !== 'GetWebACLForResource';
+  const region = isGlobal ? 'us-east-1' : arn.split(':')[3];
+  if (!resourceTypeOf(arn) || region !== context.region) invalid(`The ARN isn't valid: ${arn}`);
   if (!context.settings.wafResourceExists(arn)) nonexistent();
 }
 
@@ -56,7 +59,7 @@ const redactable = ['UriPath', 'QueryString', 'SingleHeader', 'Method'];
 
 function checkLogging({ LogDestinationConfigs: destinations, RedactedFields = [] }: any) {
   if (destinations.length > 1) overLimit('logging destinations');
-  if (!destination.test(destinations[0]))
+  if (!destination.test(destinations[0]) || destinations[0].endsWith(':*'))
     invalid(`The ARN isn't valid., field: LOG_DESTINATION, parameter: ${destinations[0]}`);
   if (RedactedFields.some((field) => !redactable.includes(Object.keys(field)[0])))
     invalid('That field cannot be redacted.');

@@ -20,6 +20,13 @@ function addressOf(text: string, version: string) {
 function checkedRules(context: Context, input: any, owner: string) {
   checkRules(context, input, owner);
   checkResponseBodies(input);
+  const vendors = (input.Rules ?? []).map(({ Statement }) => Statement.ManagedRuleGroupStatement?.VendorName);
+  if (vendors.some((vendor) => context.settings.unsubscribedVendors.includes(vendor))) {
+    fail(
+      'WAFSubscriptionNotFoundException',
+      "You tried to use a managed rule group that's available by subscription, but you aren't subscribed to it yet.",
+    );
+  }
   return (input.Rules ?? []).toSorted((a, b) => a.Priority - b.Priority);
 }
 

@@ -96,5 +96,7 @@ export function mapShape(shape: Shape, value: any, convert: (value: any, shape: 
     const item = mapShape(member.shape, value[member.name], convert);
     if (item !== undefined) copy[member.name] = item;
   }
+  // These stand for members that AWS added after the SDK was released.
+  for (const name in value) if (name.startsWith('Future')) copy[name] = value[name];
   return convert(copy, shape);
 }

@@ -95,6 +95,9 @@ export const gateways: Module = {
       if ((NetworkBorderGroup ?? context.region) !== address.NetworkBorderGroup) {
         fail('InvalidAddress.NotFound', `Address '${address.PublicIp}' not found.`);
       }
+      if (context.settings.lingeringAddresses.includes(AllocationId)) {
+        fail('AuthFailure', 'You do not have permission to access the specified resource.');
+      }
       if (address.AssociationId) fail('InvalidIPAddress.InUse', `Address ${address.PublicIp} is in use.`);
       return next({ AllocationId });
     },

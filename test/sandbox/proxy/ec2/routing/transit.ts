@@ -5,6 +5,7 @@ import { subnetKind } from '../subnets.ts';
 
 const gatewayStore = () => new Map<string, any>();
 const attachmentStore = () => new Map<string, any>();
+const tableStore = () => new Map<string, any>();
 
 const gatewayKind: Kind = {
   resourceType: 'transit-gateway',
@@ -46,6 +47,38 @@ export const attachmentKind: Kind = {
     return made.TransitGatewayVpcAttachment.TransitGatewayAttachmentId;
   },
 };
+
+const tableKind: Kind = {
+  resourceType: 'transit-gateway-route-table',
+  idPrefix: 'tgw-rtb',
+  id: 'TransitGatewayRouteTableId',
+  notFound: 'InvalidRouteTableID.NotFound',
+  describe: {
+    operation: 'DescribeTransitGatewayRouteTables',
+    ids: 'TransitGatewayRouteTableIds',
+    list: 'TransitGatewayRouteTables',
+  },
+  filters: { 'transit-gateway-id': (table) => table.TransitGatewayId },
+  load: (context, ids) => pick(context.state(tableStore), ids),
+};
+
+const DEFAULT_TABLES = {
+  DefaultRouteTableAssociation: 'AssociationDefaultRouteTableId',
+  DefaultRouteTablePropagation: 'PropagationDefaultRouteTableId',
+};
+
+function addTable(context: Context, TransitGatewayId: string) {
+  const table = { TransitGatewayRouteTableId: newId(context, tableKind), TransitGatewayId, State: 'available' };
+  context.state(tableStore).set(table.TransitGatewayRouteTableId, table);
+  return table;
+}
+
+/** A new gateway gets one table for both defaults, unless both are off. */
+function withFirstTable(context: Context, gatewayId: string, options: any) {
+  const members = Object.entries(DEFAULT_TABLES).filter(([name]) => options[name] === 'enable');
+  const tableId = members.length > 0 && addTable(context, gatewayId).TransitGatewayRouteTableId;
+  return { ...options, ...Object.fromEntries(members.map(([, member]) => [member, tableId])) };
+}
 
 const gatewayDefaults = {
   AmazonSideAsn: 64512,
@@ -103,7 +136,7 @@ export function setAttachmentState(context: Context, id: string, State: string) 
 
 export const transitGateways: Module = {
   service: 'ec2',
-  kinds: [gatewayKind, attachmentKind],
+  kinds: [gatewayKind, attachmentKind, tableKind],
   operations: {
     CreateTransitGateway({ Description = '', Options }, context) {
       const TransitGatewayId = newId(context, gatewayKind);
@@ -114,7 +147,7 @@ export const transitGateways: Module = {
         CreationTime: new Date(context.now()),
         State: 'available',
         Description,
-        Options: { ...gatewayDefaults, ...Options },
+        Options: withFirstTable(context, TransitGatewayId, { ...gatewayDefaults, ...Options }),
       };
       return save(context, gatewayKind, gateway, 'pending');
     },
@@ -124,6 +157,15 @@ export const transitGateways: Module = {
       const { AddTransitGatewayCidrBlocks: added, RemoveTransitGatewayCidrBlocks: removed, ...switched } = given as any;
       const TransitGatewayCidrBlocks = edited(gateway.Options.TransitGatewayCidrBlocks, added, removed);
       const Options = { ...gateway.Options, ...switched, TransitGatewayCidrBlocks };
+      for (const [name, member] of Object.entries(DEFAULT_TABLES).filter(([each]) => switched[each])) {
+        if ((switched[name] === 'enable') !== Boolean(switched[member])) {
+          fail(
+            'InvalidParameterCombination',
+            `${switched[name]} ${name} conflicts with ${member} ${switched[member] ?? null}`,
+          );
+        }
+        Options[member] = switched[member];
+      }
       return save(
         context,
         gatewayKind,
@@ -131,6 +173,10 @@ export const transitGateways: Module = {
         'modifying',
       );
     },
+
+    CreateTransitGatewayRouteTable: ({ TransitGatewayId }, context) => ({
+      TransitGatewayRouteTable: addTable(context, TransitGatewayId),
+    }),
 
     async DeleteTransitGateway({ TransitGatewayId }, context) {
       const gateway = await available(context, gatewayKind, TransitGatewayId);
