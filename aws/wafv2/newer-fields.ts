@@ -14,7 +14,9 @@ export function passNewerFields({ middlewareStack }: WAFV2Client): void {
     (next) => async (call) => {
       const request = call.request as { body: string | Uint8Array };
       if (newerFieldsIn(call.input).length > 0) {
-        const body: unknown = JSON.parse(Buffer.from(request.body).toString());
+        const body: unknown = JSON.parse(
+          typeof request.body === 'string' ? request.body : new TextDecoder().decode(request.body),
+        );
         eachStructure(call.input, body, (given, sent) => Object.assign(sent, given[NEWER]));
         request.body = JSON.stringify(body);
       }

@@ -178,7 +178,11 @@ test('a deregistered image is refused for certain, so its correction launches wi
   await world.apply(world.manifest({ ...small, imageID: 'ami-0a1b2c3d' }));
   await unready(world, world.manifest(small), 'AwsRejected');
   await world.apply(world.manifest(small));
-  const next = await world.until(world.manifest(small), 'looked at', (object) => object!.status.observedGeneration === 2);
+  const next = await world.until(
+    world.manifest(small),
+    'looked at',
+    (object) => object!.status.observedGeneration === 2,
+  );
   expect(condition(next, 'Ready').reason).not.toBe('AwaitingCreateOutcome');
   await world.synced(world.manifest(small));
 });

@@ -43,7 +43,9 @@ test("the preview's policy allows every read, and nothing else", () => {
 });
 
 test("the preview's default policy has no call that returns user data", () => {
-  expect(allowedBy('preview.json').filter((action) => /InstanceAttribute|LaunchTemplate(Versions|Data)/.test(action))).toEqual([]);
+  expect(
+    allowedBy('preview.json').filter((action) => /InstanceAttribute|LaunchTemplate(Versions|Data)/.test(action)),
+  ).toEqual([]);
 });
 
 test.for([

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { DEFAULT_SETTINGS } from '../../controller/engine/settings.ts';
 import { readSpec } from '../../core/spec.ts';
 import { webAcl as webAclKind } from '../../core/wafv2/web-acl/kind.ts';
-import { condition } from '../sandbox/kube.ts';
+import { condition, type KubeObject } from '../sandbox/kube.ts';
 import { arnOf, geo, rule, webAcl } from '../sandbox/waf.ts';
 import { MINUTE, wafAccount } from '../simulation/waf-account.ts';
 
@@ -13,6 +13,14 @@ const LOG_GROUP = 'arn:aws:logs:us-east-1:123456789012:log-group:aws-waf-logs-sh
 const loggingTo = (arn: string) => ({ loggingConfiguration: { logDestinationConfigs: [arn] } });
 const denying = (type: string) => ({ on: ({ input }) => input.ResourceType === type, error: 'denied' });
 const ONE_SWEEP = DEFAULT_SETTINGS.sweepIntervalMs + 10_000;
+
+/** Gives the consent that an ACL's deletion asks for before it leaves a resource with no ACL. */
+async function consentToDeletion({ clock, find, apply }: ReturnType<typeof wafAccount>, { kind, apiVersion, metadata, spec }: KubeObject) {
+  const manifest = { apiVersion, kind, metadata: { name: metadata.name, namespace: metadata.namespace }, spec };
+  const hash = () => /allow-disruption: "(.+?)"/.exec(condition(find(manifest), 'Ready').message)?.[1];
+  await clock.run(15 * MINUTE, () => hash() !== undefined);
+  apply({ ...manifest, metadata: { ...manifest.metadata, annotations: { 'ackord/allow-disruption': hash() } } });
+}
 
 test("a log group's ARN may end in :*", async () => {
   const { wafv2, converge, writesDuring } = wafAccount();
@@ -57,23 +65,27 @@ describe('a sweep', () => {
 });
 
 test('a denied listing holds back a deletion only for a type that the ACL lists', async () => {
-  const { aws, converge, delete: remove, gone, unready } = wafAccount();
+  const account = wafAccount();
+  const { aws, converge, delete: remove, gone, unready } = account;
   const [acl] = await converge(webAcl('shop', { resourceARNs: [BALANCER] }));
   aws.fault(denying('APP_RUNNER_SERVICE'));
   const own = aws.fault(denying('APPLICATION_LOAD_BALANCER'));
   remove(acl);
   await unready(acl, 'AccessDenied');
   own.remove();
+  await consentToDeletion(account, acl);
   await gone(acl);
 });
 
 test('an Amplify app of any region is protected by a CLOUDFRONT ACL, and by no other', async () => {
-  const { clock, wafv2, converge, writesDuring, delete: remove, gone } = wafAccount('eu-west-1');
+  const account = wafAccount('eu-west-1');
+  const { clock, wafv2, converge, writesDuring, delete: remove, gone } = account;
   const [acl] = await converge(webAcl('edge', { scope: 'CLOUDFRONT', resourceARNs: [APP] }));
   const users = await wafv2.listResourcesForWebACL({ WebACLArn: arnOf(acl), ResourceType: 'AMPLIFY' });
   expect(users.ResourceArns).toEqual([APP]);
   expect(await writesDuring(() => clock.run(15 * MINUTE))).toEqual([]);
   remove(acl);
+  await consentToDeletion(account, acl);
   expect(await writesDuring(() => gone(acl))).toEqual(['DisassociateWebACL', 'DeleteWebACL']);
 
   const problemsOf = (scope: string, arn: string) =>

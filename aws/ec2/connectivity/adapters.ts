@@ -7,7 +7,8 @@ import { setOrAbsent } from '../../../core/ec2/difference.ts';
 import type { Adapter } from '../../adapter.ts';
 import { tolerate } from '../../errors.ts';
 import { described, listing, lookup } from '../describe.ts';
-import { routeDependents } from '../routing/dependents.ts';
+import { workloadsIn } from '../occupants.ts';
+import { routeDependents, servedByEndpoint } from '../routing/dependents.ts';
 
 const endpoints = listing('DescribeVpcEndpoints', (page) => page.VpcEndpoints, 1000);
 const services = listing('DescribeVpcEndpointServiceConfigurations', (page) => page.ServiceConfigurations, 1000);
@@ -24,10 +25,12 @@ const endpointAdapter: Adapter<EndpointSpec, VpcEndpoint> = {
   ...described({ source: endpoints, idFilter: undefined, idOf: (raw) => raw.VpcEndpointId }),
 
   async dependents(aws, { id, spec }) {
+    const served = await servedByEndpoint(aws, spec.vpcID, spec.routeTableIDs);
     // A gateway endpoint's routes are its own, and go with it.
-    if (spec.vpcEndpointType === 'Gateway') return [];
+    if (spec.vpcEndpointType === 'Gateway') return served;
     // A firewall's endpoint and a NAT gateway often each sit in a subnet that routes to the other.
-    return (await routeDependents(aws, id, spec.vpcID)).map((dependent) => ({ ...dependent, yields: true }));
+    const routes = await routeDependents(aws, id, spec.vpcID);
+    return [...served, ...routes.map((dependent) => ({ ...dependent, yields: true }))];
   },
 };
 
@@ -65,6 +68,11 @@ const flowLogAdapter: Adapter<FlowLogSpec, FlowLog> = {
   kind: flowLog,
   ...described({ source: flowLogs, idFilter: 'flow-log-id', idOf: (raw) => raw.FlowLogId }),
   rivals: (aws, spec) => flowLogsOf(aws, spec.resourceID ?? ''),
+
+  async dependents(aws, { spec: { resourceID = '' } }) {
+    const place = (['vpc', 'subnet'] as const).find((one) => resourceID.startsWith(`${one}-`));
+    return place ? workloadsIn(aws, place, resourceID) : [];
+  },
 };
 
 export const connectivityAdapters: Adapter[] = [endpointAdapter, serviceAdapter, peeringAdapter, flowLogAdapter];

@@ -51,7 +51,6 @@ export const transitAttachment = ec2Kind<TransitAttachmentSpec, TransitGatewayVp
   resets: SWITCHES.resets,
   fixed: ['transitGatewayID', 'vpcID'],
   progressDeadlineMs: 20 * 60_000,
-  provides: ({ transitGatewayID, vpcID }) => [`${transitGatewayID} attached to ${vpcID}`],
 
   see: ({ TransitGatewayAttachmentId, State }) => ({
     id: TransitGatewayAttachmentId,

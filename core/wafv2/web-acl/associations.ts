@@ -1,5 +1,3 @@
-import type { PlanContext } from '../../plan/context.ts';
-import { settleLanes } from '../../plan/lanes.ts';
 import type { PlanItem, Step } from '../../plan/plan.ts';
 import type { Reporter } from '../../problems.ts';
 import * as s from '../../schema/schema.ts';
@@ -30,11 +28,6 @@ export const resourceArnsField = s.set(
   },
 );
 
-/** An ACL that gives up a resource waits for the one that takes it, so all that list resources share a wave. */
-export function sharedWave({ resourceARNs }: WebAclSpec): string[] {
-  return resourceARNs ? ['web ACL associations'] : [];
-}
-
 export function checkAssociations({ scope, resourceARNs }: WebAclSpec, report: Reporter): void {
   for (const [index, arn] of (resourceARNs ?? []).entries()) {
     const isApp = resourceTypeOf(arn ?? '') === 'AMPLIFY';
@@ -49,11 +42,10 @@ export function disassociation(ResourceArn: string, live: LiveWebAcl): Disassoci
   return {
     ...wafStep('DisassociateWebACL', { ResourceArn }, `stop protecting ${ResourceArn}`, changes),
     webAclArn: live.arn,
-    releases: ResourceArn,
   };
 }
 
-export function updateAssociations(spec: WebAclSpec, live: LiveWebAcl, context: PlanContext): PlanItem[] {
+export function updateAssociations(spec: WebAclSpec, live: LiveWebAcl): PlanItem[] {
   const { resourceARNs: wanted = [] } = spec;
   const { resourceARNs: actual = [] } = live.spec;
   if (wanted.length === 0) return [];
@@ -69,14 +61,6 @@ export function updateAssociations(spec: WebAclSpec, live: LiveWebAcl, context: 
     );
   const removals = actual
     .filter((arn) => !wanted.includes(arn))
-    .map((arn) => ({ ...disassociation(arn, live), lane: LANE, disruption: `${arn} would be left with no web ACL.` }));
-  return [...additions, ...awaitTakeover(removals, context), ...removals];
-}
-
-/** A resource that is moving is taken over by its new ACL in one call. That is worth waiting for, and is no failure. */
-function awaitTakeover(removals: Step[], context: PlanContext): PlanItem[] {
-  const consent = settleLanes(removals, context).blocks.find((block) => block.reason === 'DisruptionNotAllowed');
-  if (!consent) return [];
-  const message = `${consent.message} To move it with no gap instead, list it in another WebACL.`;
-  return [{ reason: 'AwaitingTakeover', message, lane: LANE }];
+    .map((arn) => ({ ...disassociation(arn, live), lane: LANE }));
+  return [...additions, ...removals];
 }

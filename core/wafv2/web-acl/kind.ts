@@ -7,13 +7,7 @@ import { WEB_ACL } from '../fields.ts';
 import { modelOf } from '../model/model.ts';
 import { basicsOf, identityStatus, wafKind } from '../resource.ts';
 import { checkResponseBodies, settingsOf, withOthersSettings, withRules } from '../rules.ts';
-import {
-  checkAssociations,
-  disassociation,
-  resourceArnsField,
-  sharedWave,
-  updateAssociations,
-} from './associations.ts';
+import { checkAssociations, disassociation, resourceArnsField, updateAssociations } from './associations.ts';
 import { checkLogging, loggingModel, observeLogging, ownSettings, updateLogging } from './logging.ts';
 import { isShieldRule, shieldCapacity } from './shield.ts';
 import type { LiveWebAcl, RawWebAcl, WebAclSpec } from './types.ts';
@@ -63,8 +57,6 @@ export const webAcl = wafKind(basics, {
   columns: [...basics.columns, { name: 'Capacity', type: 'integer', jsonPath: '.status.capacity' }],
   resets,
   attachments: (spec) => spec.resourceARNs,
-  requires: sharedWave,
-  provides: sharedWave,
 
   canonicalize(spec, report) {
     const { loggingConfiguration: logging } = spec;
@@ -110,7 +102,7 @@ export const webAcl = wafKind(basics, {
     const updates = basics.update(wanted, { ...live, spec: { ...live.spec, rules } });
     return [
       ...withRules(updates, kept, overCapacity(kept, context)),
-      ...updateAssociations(spec, live, context),
+      ...updateAssociations(spec, live),
       ...updateLogging(wanted.loggingConfiguration, live),
     ];
   },
