@@ -27,7 +27,7 @@ async function readLogging(
 }
 
 async function readAssociated(aws: Gateway, arn: string, { spec, ledger }: ReadRequest<WebAclSpec>): Promise<string[]> {
-  if (spec && !spec.resourceARNs) return [];
+  if (spec && !spec.resourceARNs && !ledger?.attachments) return [];
   const listed = asSet([...(spec?.resourceARNs ?? []), ...(ledger?.attachments ?? [])]);
   const uses = await Promise.all(listed.map((resource) => usesAcl(aws, resource, arn)));
   return listed.filter((_, index) => uses[index]);

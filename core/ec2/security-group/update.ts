@@ -2,6 +2,7 @@ import type { Facts, PlanContext } from '../../plan/context.ts';
 import type { Block, PlanItem } from '../../plan/plan.ts';
 import { listed } from '../../values.ts';
 import { DIRECTIONS, type Direction, type Entry } from './entries.ts';
+import { isAnothersRule } from './marked.ts';
 import { entriesOn, isUnfoundName, type LiveGroup } from './observe.ts';
 import { DEFAULT_RULE_QUOTA, explainQuota } from './quota.ts';
 import { Schedule, type Move } from './schedule.ts';
@@ -27,8 +28,7 @@ export function compareRules(
   const wanted = new Map(entriesOn(live, spec, direction).map((entry) => [entry.key, entry]));
   const presentKeys = new Set(keysOf(present));
   const undeclared = present.filter((entry) => !wanted.has(entry.key));
-  const isKept = ({ description }: Entry): boolean =>
-    context.keptRuleMarkers.some((marker) => description?.startsWith(marker));
+  const isKept = (entry: Entry): boolean => isAnothersRule(entry, context);
   return {
     present,
     missing: [...wanted.values()].filter((entry) => !presentKeys.has(entry.key)),
