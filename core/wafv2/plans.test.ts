@@ -171,13 +171,10 @@ test("rules that do not fit beside Shield's are not sent", async () => {
   expect(plan(4851)).toMatchObject({ steps: [], blocks: [{ message: expect.stringMatching(/4851.*150.*5000/) }] });
 });
 
-test('a resource that leaves the list keeps its ACL until there is consent, and an empty list changes nothing', () => {
+test('new resources are protected before others are let go, and an empty list changes nothing', () => {
   const listing = (...names) => webAcl('acl', { resourceARNs: names.map(balancer) });
   expect(planBetween(listing('a', 'b'), listing())).toEqual({ steps: [], blocks: [], held: [] });
-  const plan = planBetween(listing('a', 'b'), listing('a', 'c'));
-  expect(plan).toMatchObject({ steps: [{ operation: 'AssociateWebACL' }], blocks: [{ reason: 'AwaitingTakeover' }] });
-  const allowedDisruption = /allow-disruption: "(\w+)"/.exec(plan.blocks[0].message)![1];
-  expect(planBetween(listing('a', 'b'), listing('a', 'c'), { allowedDisruption }).steps).toMatchObject([
+  expect(planBetween(listing('a', 'b'), listing('a', 'c')).steps).toMatchObject([
     { operation: 'AssociateWebACL', input: { ResourceArn: balancer('c') } },
     { operation: 'DisassociateWebACL', input: { ResourceArn: balancer('b') } },
   ]);

@@ -15,7 +15,10 @@ const denying = (type: string) => ({ on: ({ input }) => input.ResourceType === t
 const ONE_SWEEP = DEFAULT_SETTINGS.sweepIntervalMs + 10_000;
 
 /** Gives the consent that an ACL's deletion asks for before it leaves a resource with no ACL. */
-async function consentToDeletion({ clock, find, apply }: ReturnType<typeof wafAccount>, { kind, apiVersion, metadata, spec }: KubeObject) {
+async function consentToDeletion(
+  { clock, find, apply }: ReturnType<typeof wafAccount>,
+  { kind, apiVersion, metadata, spec }: KubeObject,
+) {
   const manifest = { apiVersion, kind, metadata: { name: metadata.name, namespace: metadata.namespace }, spec };
   const hash = () => /allow-disruption: "(.+?)"/.exec(condition(find(manifest), 'Ready').message)?.[1];
   await clock.run(15 * MINUTE, () => hash() !== undefined);
@@ -51,7 +54,7 @@ describe('a sweep', () => {
     const { aws, clock, converge } = wafAccount();
     const protecting = (n: number, more = {}) =>
       webAcl(`acl-${n}`, { ...loggingTo(LOG_GROUP), resourceARNs: [`${BALANCER}${n}`], ...more });
-    await converge(...Array.from({ length: 30 }, (_, n) => protecting(n)));
+    for (let n = 0; n < 30; n++) await converge(protecting(n));
     const start = aws.calls.length;
     await clock.run(5 * MINUTE, () =>
       aws.calls.slice(start).some(({ operation }) => operation === 'ListResourcesForWebACL'),
@@ -116,6 +119,7 @@ test.for([{ error: 'internal' }, { error: 'throttle' }, { drop: true, delay: 30_
     await clock.run(12_000);
     expect(acls.filter((acl) => !condition(find(acl), 'Ready'))).toEqual([]);
     await converge(...acls);
-    expect(hits).toHaveLength(3);
+    // Three attempts for all of them, and after throttling three more once the short rest is over.
+    expect(hits).toHaveLength(fault.error === 'throttle' ? 6 : 3);
   },
 );
