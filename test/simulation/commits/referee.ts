@@ -47,6 +47,9 @@ export class Referee {
     // What is in force only under a list's old entries, or only under its new ones, cannot be relied on.
     for (const [probe, verdict] of others.flatMap((other) => [...other]))
       if (before!.get(probe) !== verdict) before!.delete(probe);
+    // An empty subnet that goes back to the default ACL has no traffic to keep on the way.
+    const released = this.isOccupied ? [] : namesOf(goal, 'subnet').filter((subnet) => !goal[subnet]!.acl);
+    for (const probe of before!.keys()) if (released.some((subnet) => probe.startsWith(`acl of ${subnet}`))) before!.delete(probe);
     const unfinished = this.#commit && this.unreached.length > 0 ? this.#commit : undefined;
     const begunAt = this.#stage.clock.now();
     this.#commit = { from, goal, before: before!, after: verdictsOf(goal), begunAt, unfinished, hasConsent: false };
