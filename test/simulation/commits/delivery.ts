@@ -100,9 +100,9 @@ export class Delivery {
     return this.#stage.kube.all().filter(({ metadata }) => !names.has(metadata.name) && !metadata.deletionTimestamp);
   }
 
-  async prune(): Promise<void> {
+  async prune(objects = this.unwanted): Promise<void> {
     const stage = this.#stage;
-    for (const object of stage.dice.shuffle(this.unwanted)) {
+    for (const object of stage.dice.shuffle(objects)) {
       stage.tell(`prune ${object.metadata.name}`);
       stage.kube.delete(pluralOf(object), object.metadata);
       await stage.run(stage.dice.below(30));

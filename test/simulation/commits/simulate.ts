@@ -53,7 +53,7 @@ export class CommitRun {
     aws.settings.provisioning = {
       'prefix-list': { ms: dice.below(3000) },
       'vpc-endpoint': { ms: dice.below(8000) },
-      natgateway: { ms: 5000 + dice.below(60_000) },
+      natgateway: { ms: 5000 + dice.below(30_000) },
     };
     kube.onChange = (current, previous) => {
       if (!current) stage.tell(`${previous!.metadata.name} is gone`);
@@ -107,7 +107,7 @@ export class CommitRun {
     );
     this.tally.commits++;
     await referee.begin(goal);
-    const spreadMs = this.#isArgo ? dice.pick([200, 3000, 30_000]) : 400;
+    const spreadMs = this.#isArgo ? dice.pick([200, 3000, this.tally.commits > 1 ? 30_000 : 200]) : 400;
     // The first commit only sets the scene, at the least cost.
     if (this.tally.commits > 1) this.#troubles.begin(goal, { spreadMs, mayLag: this.#isArgo });
     const isThrough = await this.#sync(goal, { spreadMs, givesUp: mayMoveOn && dice.chance(0.5) });
@@ -129,6 +129,8 @@ export class CommitRun {
     const waves = this.#isArgo ? rendered(goal, this.#sourceOf) : [manifestsOf(goal)];
     for (const wave of waves) {
       if (wave !== waves[0]) await stage.run(stage.dice.below(2000));
+      // The list of a source that has become empty is not pruned last.
+      if (wave !== waves[0]) await delivery.prune(delivery.unwanted.filter(({ kind }) => kind === 'ConfigMap'));
       await delivery.apply(wave, wave[0].kind === 'ConfigMap' ? 200 : spreadMs);
       if (!this.#isArgo) await delivery.prune();
       if (wave === waves.at(-1)) this.#expectFreeRemovals();

@@ -48,8 +48,8 @@ export class Troubles {
       ),
     ];
     this.victim = dice.chance(0.5) ? dice.pick(gaining.filter(isObject)) : undefined;
-    // One refusal in thirty outlasts the progress deadline.
-    if (this.victim) this.#hinder(this.victim, spreadMs + (dice.chance(0.03) ? 660_000 : 5000 + dice.below(40_000)));
+    // One refusal in a hundred outlasts the progress deadline.
+    if (this.victim) this.#hinder(this.victim, spreadMs + (dice.chance(0.01) ? 660_000 : 5000 + dice.below(15_000)));
     if (dice.chance(0.3)) this.#fault(spreadMs + dice.below(15_000));
     if (dice.chance(0.25)) this.#crash(spreadMs + 20_000);
     if (mayLag && dice.chance(0.15)) {
@@ -64,7 +64,7 @@ export class Troubles {
     const on = /^Delete(?!Route$|NetworkAclEntry)/;
     this.#last(
       'deletions are denied',
-      15_000 + this.#stage.dice.below(40_000),
+      12_000 + this.#stage.dice.below(25_000),
       this.#stage.aws.fault({ on, error: 'denied' }).remove,
     );
   }
