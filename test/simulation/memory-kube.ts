@@ -17,7 +17,15 @@ export interface Connection {
   watchLag?: () => number;
 }
 
-const copy = <T>(value: T): T => JSON.parse(JSON.stringify(value));
+/** As through JSON, but without the text. */
+function copy(value: any): any {
+  if (typeof value !== 'object' || value === null) return value;
+  if (Array.isArray(value)) return value.map((item) => copy(item) ?? null);
+  if (value.toJSON) return value.toJSON();
+  const result = {};
+  for (const key in value) if (value[key] !== undefined) result[key] = copy(value[key]);
+  return result;
+}
 
 function merged(target: any, patch: any): any {
   if (typeof patch !== 'object' || patch === null || Array.isArray(patch)) return patch;

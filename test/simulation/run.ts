@@ -46,7 +46,8 @@ async function dealSeeds(program: string, first: number, count: number): Promise
       if (!result) throw new Error(`seed ${seed} ended its process`);
       if (result.report) console.log(result.report);
       for (const [name, value] of Object.entries<number>(result.counts)) totals[name] = (totals[name] ?? 0) + value;
-      if (++progress.done % 500 === 0 && progress.done < count) console.log(summary());
+      if (++progress.done % 500 === 0 && progress.done < count)
+        console.log(`${progress.done} seeds from ${first}. ${summary()}`);
     }
     worker.disconnect();
     await died;

@@ -49,7 +49,8 @@ export class Referee {
       if (before!.get(probe) !== verdict) before!.delete(probe);
     // An empty subnet that goes back to the default ACL has no traffic to keep on the way.
     const released = this.isOccupied ? [] : namesOf(goal, 'subnet').filter((subnet) => !goal[subnet]!.acl);
-    for (const probe of before!.keys()) if (released.some((subnet) => probe.startsWith(`acl of ${subnet}`))) before!.delete(probe);
+    for (const probe of before!.keys())
+      if (released.some((subnet) => probe.startsWith(`acl of ${subnet}`))) before!.delete(probe);
     const unfinished = this.#commit && this.unreached.length > 0 ? this.#commit : undefined;
     const begunAt = this.#stage.clock.now();
     this.#commit = { from, goal, before: before!, after: verdictsOf(goal), begunAt, unfinished, hasConsent: false };

@@ -72,7 +72,7 @@ export class CommitRun {
     let isReached = await this.#commit(history[0]!, {}, false);
     if (!stage.hasFailed && this.#theme === THEMES.guards && dice.chance(0.7)) await this.#occupy();
     // A third commit follows when the second has left work undone, and otherwise now and then.
-    while (!stage.hasFailed && (history.length < 3 || (history.length < 4 && (!isReached || dice.chance(0.3))))) {
+    while (!stage.hasFailed && (history.length < 3 || (history.length < 4 && (!isReached || dice.chance(0.1))))) {
       await stage.run(1000 + dice.below(5000));
       const [earlier, last] = [history.at(-2), history.at(-1)!];
       const terminating = this.#delivery.terminating.map(({ metadata }) => metadata.name);
