@@ -17,6 +17,7 @@ export const previewQuota: Step = {
   async run(stage) {
     const { namespace } = stage.sandbox;
     stage.edit('security-groups.yaml', LAST_WEB_RULE, [LAST_WEB_RULE, fromOffices(8443), fromOffices(9443)].join('\n'));
+    stage.edit('tests.yaml', 'exceptPorts: [tcp/443]', 'exceptPorts: [tcp/443, tcp/8443, tcp/9443]');
     stage.edit(
       'storefront.yaml',
       'image: registry.example.com/shop/storefront:1.0',
