@@ -15,6 +15,11 @@ const withServers = {
 /** These run the engine in the test's own process, against the same servers. */
 const IN_PROCESS = ['test/contract/contract.test.ts', 'test/upgrade/upgrade.test.ts'];
 
+/** The simulations and the tests of the AWS proxy need no API server either, but are too slow for a quick run. */
+const MODELS = 'test/{simulation,network,sandbox/proxy}/**/*.test.ts';
+
+const withoutServers = { isolate, globalSetup: 'test/sandbox/install.ts', testTimeout: 60_000, hookTimeout: 120_000 };
+
 export default defineConfig({
   test: {
     maxWorkers: 2,
@@ -22,13 +27,11 @@ export default defineConfig({
       {
         test: {
           name: 'unit',
-          isolate,
-          exclude: [...defaultExclude, 'test/e2e/**', 'test/argo/**', ...IN_PROCESS, 'test/compat/**'],
-          globalSetup: 'test/sandbox/install.ts',
-          testTimeout: 60_000,
-          hookTimeout: 120_000,
+          exclude: [...defaultExclude, MODELS, 'test/e2e/**', 'test/argo/**', ...IN_PROCESS, 'test/compat/**'],
+          ...withoutServers,
         },
       },
+      { test: { name: 'models', include: [MODELS], ...withoutServers } },
       { test: { name: 'e2e', include: ['test/e2e/**/*.test.ts', ...IN_PROCESS], ...withServers } },
       {
         test: {
