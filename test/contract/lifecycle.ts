@@ -1,24 +1,15 @@
 import { expect } from 'vitest';
 import { ANNOTATION } from '../../core/directives.ts';
-import { identityTags } from '../../core/identity.ts';
-import { planContext } from '../../core/plan/context.ts';
-import { KNOWN_LATER } from '../../core/plan/plan.ts';
-import { planFromNothing } from '../../core/plan/planner.ts';
-import { resolveReferences } from '../../core/references.ts';
-import { readSpec } from '../../core/spec.ts';
-import { valueAt } from '../../core/values.ts';
 import { condition, type KubeObject } from '../sandbox/kube.ts';
-import { SETTINGS } from './controller.ts';
 import { fieldBehind } from './coverage.ts';
 import type { Edit, Resource, Story } from './fixture.ts';
 import { expectImportable } from './importing.ts';
-import { mapText, mergePatch, stagesOf } from './matching.ts';
+import { mergePatch, stagesOf } from './matching.ts';
+import { CONSENT, expectPreviewed } from './previewing.ts';
 import { SUBJECT, type World } from './world.ts';
 
 /** WAF has no cheap way to see every change, so some show only in a sweep that reads everything. */
 const SWEEPS_TO_REPAIR = { ec2: 1, wafv2: 10 };
-
-const CONSENT = /allow-disruption: "(.+?)"/;
 
 export async function during<T>(step: string, work: () => Promise<T>): Promise<T> {
   try {
@@ -30,7 +21,8 @@ export async function during<T>(step: string, work: () => Promise<T>): Promise<T
 }
 
 export async function liveStory(world: World, story: Story): Promise<void> {
-  const resource = await during('create', () => createAsPlanned(world, story));
+  const resource = await during('create', () => expectPreviewed(world, { after: story.spec }, () => world.converge(world.manifest(story.spec))));
+  await world.expectInAws(resource, story.aws);
   await during('after the create', () => expectAtRest(world, story.spec, resource));
   for (const patch of story.refused ?? []) {
     await during(`refusing ${JSON.stringify(patch)}`, () => expectRefusal(world, story, patch));
@@ -42,35 +34,15 @@ export async function liveStory(world: World, story: Story): Promise<void> {
       await expectRepair(world, story, resource);
     });
   }
+  let before = story.spec;
   for (const [index, { edit, after: spec }] of stagesOf(story).entries()) {
     await during(`edit ${index + 1}`, async () => {
-      await applyEdit(world, spec, edit, resource);
+      await expectPreviewed(world, { before, after: spec }, (consent) => applyEdit(world, spec, { ...edit, consent }, resource));
       await expectAtRest(world, spec, resource);
     });
+    before = spec;
   }
-  await during('delete', () => deleteForGood(world, resource));
-}
-
-async function createAsPlanned(world: World, story: Story): Promise<Resource> {
-  const { kind } = world;
-  const { namespace } = world.cluster;
-  const manifest = world.manifest(story.spec);
-  const from = world.writes.length;
-  const resource = await world.converge(manifest);
-  await world.expectInAws(resource, story.aws);
-
-  const spec = resolveReferences(kind, readSpec(kind, manifest.spec).spec!, namespace, ({ target, name }) =>
-    String(valueAt(world.seen({ kind: target.kind, metadata: { name } }), target.field)),
-  );
-  const tags = identityTags(SETTINGS.cluster, { kind: kind.name, namespace, name: SUBJECT });
-  const { steps } = planFromNothing(kind, spec, '<id>', planContext({ identityTags: tags }));
-  const known = { '<id>': expect.toBeOneOf([resource.id, resource.arn]) };
-  const unknown = [KNOWN_LATER, '<client token>'];
-  const planned = mapText(steps, (text) => known[text] ?? (unknown.includes(text) ? expect.anything() : text));
-  const asCall = ({ operation, input }) =>
-    world.fixture.differsOffline?.[operation] ? { operation } : { operation, input };
-  expect(world.writes.slice(from).map(asCall), 'the calls sent and those planned offline').toEqual(planned.map(asCall));
-  return resource;
+  await during('delete', () => expectPreviewed(world, { before }, () => deleteForGood(world, resource)));
 }
 
 /** Neither a sweep nor a full pass finds anything to do, and the spec is as it was written. */
@@ -114,8 +86,8 @@ async function expectRepair(world: World, story: Story, resource: Resource): Pro
   await world.expectInAws(resource, story.aws);
 }
 
-/** `spec` is the one after the edit. */
-export async function applyEdit(world: World, spec: KubeObject, edit: Edit, resource: Resource): Promise<void> {
+/** `spec` is the one after the edit. Without a `consent`, the one in the condition is given. */
+export async function applyEdit(world: World, spec: KubeObject, edit: Edit & { consent?: string }, resource: Resource): Promise<void> {
   const manifest = world.manifest(spec);
   if (edit.disruptive) {
     await world.apply(manifest);
@@ -123,7 +95,7 @@ export async function applyEdit(world: World, spec: KubeObject, edit: Edit, reso
       object!.status.observedGeneration === object!.metadata.generation &&
       CONSENT.test(condition(object, 'Ready').message);
     const { message } = condition(await world.until(manifest, 'waiting for consent', isWaiting), 'Ready');
-    manifest.metadata.annotations[ANNOTATION.allowDisruption] = CONSENT.exec(message)![1];
+    manifest.metadata.annotations[ANNOTATION.allowDisruption] = edit.consent ?? CONSENT.exec(message)![1];
   }
   expect((await world.converge(manifest)).id, 'the id after an edit').toBe(resource.id);
   await world.expectInAws(resource, edit.aws);
