@@ -7,7 +7,7 @@ import { compact } from '../values.ts';
 import { retagEc2 } from './calls.ts';
 
 /** What one item of a Describe call says, beyond the spec fields that have the SDK's names. */
-interface Sighting<Spec> {
+interface Description<Spec> {
   id: string | undefined;
   arn?: string;
   /** Default `ready`. */
@@ -22,7 +22,7 @@ type Derived = 'name' | 'plural' | 'idField' | 'service' | 'retag' | 'observe';
 interface Declaration<Spec extends TaggedSpec, Raw> extends Omit<Kind<Spec, Raw>, Derived> {
   /** Gives the kind its name, plural and id field. */
   target: Target;
-  see(raw: Raw): Sighting<Spec>;
+  see(raw: Raw): Description<Spec>;
 }
 
 /** An EC2 kind that is tagged the usual way and whose spec mostly has the names of its description. */

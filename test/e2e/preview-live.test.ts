@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect } from 'vitest';
 import { groupedBy } from '../../core/values.ts';
+import { TAG_WRITES } from '../contract/by-hand.ts';
 import { test } from '../sandbox/fixture.ts';
 import {
   cidrs,
@@ -63,8 +64,10 @@ function expectCallsToBe({ changes }, writes: Record<string, string[]>, what: st
   ]);
   const sent = Object.entries(writes).map(([wave, names]) => [wave, names.toSorted()]);
   expect(Object.fromEntries(previewed), what).toEqual(Object.fromEntries(sent));
+  // Tags have a lane of their own, and go ahead while the rest waits for a reference.
+  const inOrder = (calls) => operations(calls).filter((name) => !TAG_WRITES.test(name));
   for (const { wave, calls } of sending)
-    expect(`${writes[wave].join(' ')} `, what).toMatch(new RegExp(operations(calls).join(' .*')));
+    expect(`${writes[wave].join(' ')} `, what).toMatch(new RegExp(inOrder(calls).join(' .*')));
 }
 
 const some = (...items) => fc.subarray(items);
