@@ -110,8 +110,6 @@ export interface Kind<Spec extends TaggedSpec = TaggedSpec, Raw = unknown> {
   provides?(spec: Spec): string[];
   /** What AWS lets only one resource have: a key, or under that key, any address of some CIDRs. */
   occupies?(spec: Spec): { key: (string | undefined)[]; cidrs?: (string | undefined)[] };
-  /** Whether another resource occupies the name or range that this spec needs. */
-  collides?(spec: Spec, other: Live<Spec, Raw>): boolean;
   /** `update` is safe to call with stand-ins for unresolved references. Otherwise it waits for them all. */
   plansAroundUnresolved?: boolean;
   /** A new one would not be the same thing, so one that is deleted from outside is not made again. */

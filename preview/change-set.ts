@@ -15,7 +15,6 @@ export type Time = 'before' | 'after';
 export interface Subject<Spec = TaggedSpec> extends Resolved<Spec>, Decided {
   /** The decision as the report names it. One that is blocked goes by what Git asks for. */
   action: Action;
-  sighting?: Observation;
   /** What AWS will hold once the guards have had their say. The very object `before` if nothing differs. */
   after?: Spec;
 }
@@ -87,7 +86,15 @@ export class ChangeSet {
 }
 
 function resolve(pair: Pair, observed: Observation | undefined, resolver: Resolver): Resolved {
-  const [before, wanted] = [resolver.resolve(pair, 'base'), resolver.resolve(pair, 'head')];
+  const { base, head } = pair;
+  const before = resolver.resolve(pair, 'base');
+  // The two sides share the spec of a file that has not changed.
+  const isSame =
+    base &&
+    base.spec === head?.spec &&
+    base.name.namespace === head?.name.namespace &&
+    base.references.every((use) => resolver.valueOf(use, 'base') === resolver.valueOf(use, 'head'));
+  const wanted = isSame ? before : resolver.resolve(pair, 'head');
   return { ...pair, id: observed?.live?.id ?? resolver.idOf(pair), observed, before, wanted };
 }
 
@@ -97,9 +104,9 @@ function subjectOf(pair: Resolved, decided: Decided): Subject {
   const live = 'live' in decided.decision ? decided.decision.live : undefined;
   const existed = action === 'adopt' || action === 'observe' || (action === 'move' && !pair.base);
   const before = existed ? ((observed && live?.spec) ?? pair.before ?? wanted) : pair.before;
-  const subject = { ...pair, ...decided, action, sighting: observed, before };
+  const subject = { ...pair, ...decided, action, before };
   const after = outcomeOf(subject);
-  return { ...subject, after: JSON.stringify(after) === JSON.stringify(before) ? before : after };
+  return { ...subject, after: after === before || JSON.stringify(after) === JSON.stringify(before) ? before : after };
 }
 
 function actionOf(pair: Pair, { decision: { action } }: Decided): Action {

@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { ec2Object, securityGroup, subnet, vpc } from '../test/sandbox/manifests.ts';
 import { callsOf, messageOf, previewOf, risksOf } from '../test/sandbox/previewing.ts';
 import { renderOf } from '../test/sandbox/rendering.ts';
+import { webAcl } from '../test/sandbox/waf.ts';
 import { previewOffline } from './offline.ts';
 
 const ACK = 'services.k8s.aws';
@@ -78,6 +79,21 @@ test.each([
 ])('whether a new subnet %s overlaps a new 10.0.1.0/24 is %s', async (cidrBlock, overlaps) => {
   const report = await previewOf([vpc()], [vpc(), subnet('a'), subnet('b', { cidrBlock }), securityGroup('a')]);
   expect(risksOf(report)).toEqual(overlaps ? ['error subnets-overlap'] : []);
+});
+
+test('a load balancer that moves between WebACLs is no stall', async () => {
+  const [shop, other] = ['shop', 'other'].map(
+    (name) => `arn:aws:elasticloadbalancing:us-east-1:123456789012:loadbalancer/app/${name}/1`,
+  );
+  const base = [webAcl('old', { resourceARNs: [shop, other] }), webAcl('new')];
+  const report = await previewOf(base, [
+    webAcl('old', { resourceARNs: [other] }),
+    webAcl('new', { resourceARNs: [shop] }),
+  ]);
+  expect(messageOf(report, 'wave-stalls')).toBe('');
+  expect(report.changes.flatMap(({ calls, held }) => [...calls, ...held]).map(({ operation }) => operation)).toEqual([
+    'AssociateWebACL',
+  ]);
 });
 
 test('user data shows only as a digest', async () => {

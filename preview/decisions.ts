@@ -104,7 +104,7 @@ export class Decider {
     if (!found || (found.type === 'absent' && !found.lostId && !namedId(object) && desired))
       found = findAmong(resources, object, desired, this.#after);
     const decision = decide(object, { found, desired, location: placed.location }, this.#seenBy(latest));
-    if (decision.action === 'create' && desired)
+    if (decision.action === 'create' && desired && kind.occupies)
       this.#occupancyFor(pair).add(kind, desired, this.#liveOf(latest, desired, id));
     return { decision, rival: found.type === 'rival' ? found.live : undefined };
   }
@@ -139,7 +139,7 @@ export class Decider {
     return {
       withId: (id) => assumed(this.#byId.get(id)),
       taggedFor: (owner) => [assumed(this.#byOwner.get(owner)) ?? []].flat(),
-      inTheWayOf: (spec) => this.#occupancyFor(pair).inTheWayOf(pair.kind, spec),
+      inTheWayOf: (spec) => pair.kind.occupies && this.#occupancyFor(pair).inTheWayOf(pair.kind, spec),
     };
   }
 

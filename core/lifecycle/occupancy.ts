@@ -28,19 +28,12 @@ function prefixesOf(text: string): string[] {
 export class Occupancy<Occupant> {
   readonly #first = new Map<string, Occupant>();
 
-  readonly #pairwise: [TaggedSpec, Occupant][] = [];
-
   add(kind: Kind, spec: TaggedSpec, occupant: Occupant): void {
-    if (kind.collides) this.#pairwise.push([spec, occupant]);
     for (const label of labelsOf(kind, spec).filed) if (!this.#first.has(label)) this.#first.set(label, occupant);
   }
 
   /** One occupant that is in the way of the spec. */
   inTheWayOf(kind: Kind, spec: TaggedSpec): Occupant | undefined {
-    if (kind.collides)
-      return this.#pairwise.find(([other]) =>
-        kind.collides?.(spec, { id: '', phase: 'ready', tags: {}, spec: other }),
-      )?.[1];
     if (this.#first.size === 0) return undefined;
     const label = labelsOf(kind, spec).sought.find((one) => this.#first.has(one));
     return label === undefined ? undefined : this.#first.get(label);
@@ -57,5 +50,5 @@ export function occupancyOf(kind: Kind, resources: readonly Live[]): Occupancy<L
 
 /** Whether a resource has the name or range that the spec needs. */
 export function collides(kind: Kind, spec: TaggedSpec, other: Live): boolean {
-  return kind.collides?.(spec, other) ?? occupancyOf(kind, [other]).inTheWayOf(kind, spec) !== undefined;
+  return occupancyOf(kind, [other]).inTheWayOf(kind, spec) !== undefined;
 }

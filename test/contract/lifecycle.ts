@@ -21,7 +21,9 @@ export async function during<T>(step: string, work: () => Promise<T>): Promise<T
 }
 
 export async function liveStory(world: World, story: Story): Promise<void> {
-  const resource = await during('create', () => expectPreviewed(world, { after: story.spec }, () => world.converge(world.manifest(story.spec))));
+  const resource = await during('create', () =>
+    expectPreviewed(world, { after: story.spec }, () => world.converge(world.manifest(story.spec))),
+  );
   await world.expectInAws(resource, story.aws);
   await during('after the create', () => expectAtRest(world, story.spec, resource));
   for (const patch of story.refused ?? []) {
@@ -37,7 +39,9 @@ export async function liveStory(world: World, story: Story): Promise<void> {
   let before = story.spec;
   for (const [index, { edit, after: spec }] of stagesOf(story).entries()) {
     await during(`edit ${index + 1}`, async () => {
-      await expectPreviewed(world, { before, after: spec }, (consent) => applyEdit(world, spec, { ...edit, consent }, resource));
+      await expectPreviewed(world, { before, after: spec }, (consent) =>
+        applyEdit(world, spec, { ...edit, consent }, resource),
+      );
       await expectAtRest(world, spec, resource);
     });
     before = spec;
@@ -87,7 +91,12 @@ async function expectRepair(world: World, story: Story, resource: Resource): Pro
 }
 
 /** `spec` is the one after the edit. Without a `consent`, the one in the condition is given. */
-export async function applyEdit(world: World, spec: KubeObject, edit: Edit & { consent?: string }, resource: Resource): Promise<void> {
+export async function applyEdit(
+  world: World,
+  spec: KubeObject,
+  edit: Edit & { consent?: string },
+  resource: Resource,
+): Promise<void> {
   const manifest = world.manifest(spec);
   if (edit.disruptive) {
     await world.apply(manifest);

@@ -6,6 +6,7 @@ import { ChangeSet } from '../../preview/change-set.ts';
 import { ClusterReader } from '../../preview/live/cluster.ts';
 import { readLive } from '../../preview/live/read.ts';
 import { offlineKnowledge } from '../../preview/offline.ts';
+import { inOrder } from '../../preview/order.ts';
 import { pairUp } from '../../preview/pairs.ts';
 import { planAll, type Planned } from '../../preview/plans.ts';
 import type { KubeObject } from '../sandbox/kube.ts';
@@ -17,33 +18,48 @@ export const CONSENT = /allow-disruption: "(.+?)"/;
 
 export type Mode = 'offline' | 'live' | 'live without a cluster';
 
+const plansOf = (changeSet: ChangeSet) => inOrder(planAll(changeSet), changeSet).ordered;
+
 /** What a preview plans for going from one set of objects to another, in this world. */
 export async function previewIn(world: World, mode: Mode, base: KubeObject[], head: KubeObject[]): Promise<Planned[]> {
   const { clock, cluster, account } = world;
-  const objectsOf = (manifests: KubeObject[]) => {
-    if (manifests.length === 0) return [];
-    const rendered = renderOf(manifests, { app: { namespace: cluster.namespace } });
-    return rendered.ok ? rendered.objects : expect.fail(messagesOf(rendered).join('\n'));
-  };
+  // Each object is a source of its own, since AWS's stand-in accepts some sets of objects that one render would refuse.
+  const objectsOf = (manifests: KubeObject[]) =>
+    manifests.flatMap((manifest) => {
+      const rendered = renderOf([manifest], { app: { namespace: cluster.namespace } });
+      return rendered.ok ? rendered.objects : expect.fail(messagesOf(rendered).join('\n'));
+    });
   const sides = { base: objectsOf(base), head: objectsOf(head) };
   const pairs = pairUp(sides);
   const options = { base: '', clusterId: SETTINGS.cluster.id, holderId: SETTINGS.cluster.holder };
-  if (mode === 'offline') return planAll(new ChangeSet(pairs, offlineKnowledge(pairs, options)));
+  if (mode === 'offline') return plansOf(new ChangeSet(pairs, offlineKnowledge(pairs, options)));
   const kube: any = {
     get: (resource, address) => clock.track(cluster.api.get(resource, address)),
     list: (resource, selection, onItem) => clock.track(cluster.api.list(resource, selection, onItem)),
   };
   const aws = world.sideGateway({ readOnly: true });
-  const access = { own: account.scope, roles: {}, gateways: () => aws, cluster: new ClusterReader(mode === 'live' ? kube : undefined) };
-  return planAll(new ChangeSet(pairs, await clock.drive(readLive(sides, pairs, options, access))));
+  const access = {
+    own: account.scope,
+    roles: {},
+    gateways: () => aws,
+    cluster: new ClusterReader(mode === 'live' ? kube : undefined),
+  };
+  return plansOf(new ChangeSet(pairs, await clock.drive(readLive(sides, pairs, options, access))));
 }
 
 /**
  * Checks that both previews of a change to the subject give the writes that `work` then causes, with their inputs.
  * `work` gets the consent that the offline preview asks for.
  */
-export async function expectPreviewed<Result>(world: World, specs: { before?: KubeObject; after?: KubeObject }, work: (consent?: string) => Promise<Result>): Promise<Result> {
-  const side = (spec: KubeObject | undefined, annotations = {}) => [...(world.fixture.needs ?? []), ...(spec ? [world.manifest(spec, annotations)] : [])];
+export async function expectPreviewed<Result>(
+  world: World,
+  specs: { before?: KubeObject; after?: KubeObject },
+  work: (consent?: string) => Promise<Result>,
+): Promise<Result> {
+  const side = (spec: KubeObject | undefined, annotations = {}) => [
+    ...(world.fixture.needs ?? []),
+    ...(spec ? [world.manifest(spec, annotations)] : []),
+  ];
   const planOf = async (mode: Mode, annotations = {}): Promise<Plan> => {
     const planned = await previewIn(world, mode, side(specs.before), side(specs.after, annotations));
     return planned.find(({ subject }) => subject.named.name === SUBJECT)!.plan;
@@ -51,7 +67,10 @@ export async function expectPreviewed<Result>(world: World, specs: { before?: Ku
   const unconsented = await planOf('offline');
   const consent = CONSENT.exec(unconsented.blocks.map(({ message }) => message).join(' '))?.[1];
   const annotations = compact({ [ANNOTATION.allowDisruption]: consent });
-  const plans = { offline: consent ? await planOf('offline', annotations) : unconsented, live: await planOf('live', annotations) };
+  const plans = {
+    offline: consent ? await planOf('offline', annotations) : unconsented,
+    live: await planOf('live', annotations),
+  };
   const known = world.seen(world.manifest({}));
   const from = world.writes.length;
   const result = await work(consent);
@@ -62,11 +81,25 @@ export async function expectPreviewed<Result>(world: World, specs: { before?: Ku
     const excused = mode === 'offline' || !specs.before ? world.fixture.differsOffline : undefined;
     const previewed = [...steps, ...held].map(({ operation, input }, index) => ({
       operation,
-      input: excused?.[operation] ? sent[index]?.input : filledIn(plain(input), sent[index]?.input, statusOf),
+      input: excused?.[operation]
+        ? sent[index]?.input
+        : filledIn(
+            withVersion(plain(input), sent[index]?.input, mode === 'live' && index === 0),
+            sent[index]?.input,
+            statusOf,
+          ),
     }));
-    expect.soft(previewed, `the ${mode} preview of ${JSON.stringify(specs.after)?.slice(0, 80) ?? 'the deletion'}`).toEqual(sent);
+    expect(previewed, `the ${mode} preview of ${JSON.stringify(specs.after)?.slice(0, 80) ?? 'the deletion'}`).toEqual(
+      sent,
+    );
   }
   return result;
+}
+
+/** A version is read afresh before each call, so only the first of a live preview is known. */
+function withVersion(input: any, sent: any, isKnown: boolean) {
+  const versions = ['CurrentVersion', 'LockToken'].filter((key) => !isKnown && sent?.[key] !== undefined);
+  return { ...input, ...Object.fromEntries(versions.map((key) => [key, sent[key]])) };
 }
 
 const plain = (value: object) => JSON.parse(JSON.stringify(value));
@@ -82,11 +115,14 @@ function filledIn(previewed: any, sent: any, statusOf: (kind: string, name: stri
     return kind && JSON.stringify(statusOf(kind, name) ?? '').includes(JSON.stringify(sent)) ? sent : previewed;
   }
   if (Array.isArray(previewed) && Array.isArray(sent)) {
-    const fits = (item: unknown, other: unknown) => JSON.stringify(filledIn(item, other, statusOf)) === JSON.stringify(other);
+    const fits = (item: unknown, other: unknown) =>
+      JSON.stringify(filledIn(item, other, statusOf)) === JSON.stringify(other);
     const mayBeReordered = previewed.length === sent.length && /"<\w+ /.test(JSON.stringify(previewed));
     if (mayBeReordered && sent.every((other) => previewed.some((item) => fits(item, other)))) return sent;
     return previewed.map((item, index) => filledIn(item, sent[index], statusOf));
   }
-  if (typeof previewed !== 'object' || previewed === null) return previewed;
-  return Object.fromEntries(Object.entries(previewed).map(([key, inner]) => [key, filledIn(inner, sent?.[key], statusOf)]));
+  if (Array.isArray(previewed) || typeof previewed !== 'object' || previewed === null) return previewed;
+  return Object.fromEntries(
+    Object.entries(previewed).map(([key, inner]) => [key, filledIn(inner, sent?.[key], statusOf)]),
+  );
 }

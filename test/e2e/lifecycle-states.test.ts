@@ -16,11 +16,20 @@ const KINDS = ['VPC', 'SecurityGroup', 'ElasticIPAddress'];
 const ACK = 'services.k8s.aws';
 const RETAIN = { [`${ACK}/deletion-policy`]: 'retain' };
 const from = (name) => ({ 'ackord/moved-from': name });
-const adopting = (id, policy = 'adopt') => ({ [`${ACK}/adoption-policy`]: policy, [`${ACK}/adoption-fields`]: JSON.stringify({ allocationID: id }) });
-const address = (name, annotations?, spec = {}) => ec2Object('ElasticIPAddress', name, { tags: [{ key: 'team', value: 'web' }], ...spec }, annotations);
+const adopting = (id, policy = 'adopt') => ({
+  [`${ACK}/adoption-policy`]: policy,
+  [`${ACK}/adoption-fields`]: JSON.stringify({ allocationID: id }),
+});
+const address = (name, annotations?, spec = {}) =>
+  ec2Object('ElasticIPAddress', name, { tags: [{ key: 'team', value: 'web' }], ...spec }, annotations);
 const tag = (Key, Value) => ({ Key, Value });
 const allocate = async ({ aws }: World, ...Tags) =>
-  (await aws.ec2.allocateAddress({ Domain: 'vpc', ...(Tags.length > 0 && { TagSpecifications: [{ ResourceType: 'elastic-ip', Tags }] }) })).AllocationId;
+  (
+    await aws.ec2.allocateAddress({
+      Domain: 'vpc',
+      ...(Tags.length > 0 && { TagSpecifications: [{ ResourceType: 'elastic-ip', Tags }] }),
+    })
+  ).AllocationId;
 
 type Ids = Record<string, string>;
 
@@ -47,7 +56,11 @@ const STATES: Record<string, State> = {
   'an edit': { history: [[address('a')]], head: [address('a', {}, { tags: [] })], verdicts: { a: 'has a' } },
   'a removal': { history: [[address('a')]], head: [], verdicts: { a: 'delete' } },
   'a removal under retention': { history: [[address('a', RETAIN)]], head: [], verdicts: { a: 'retain' } },
-  'a paused edit': { history: [[address('a')]], head: [address('a', { 'ackord/paused': 'true' }, { tags: [] })], verdicts: { a: 'Paused' } },
+  'a paused edit': {
+    history: [[address('a')]],
+    head: [address('a', { 'ackord/paused': 'true' }, { tags: [] })],
+    verdicts: { a: 'Paused' },
+  },
   'an edit of a fixed field': {
     history: [[vpc(), securityGroup('a')]],
     head: [vpc(), securityGroup('a', { description: 'other' })],
@@ -64,7 +77,11 @@ const STATES: Record<string, State> = {
     head: [address('a'), address('b', from('a'))],
     verdicts: { a: 'OwnedByAnother', b: 'has a' },
   },
-  'the revert of a rename': { history: [[address('a')], [address('b', from('a'))]], head: [address('a')], verdicts: { a: 'has b' } },
+  'the revert of a rename': {
+    history: [[address('a')], [address('b', from('a'))]],
+    head: [address('a')],
+    verdicts: { a: 'has b' },
+  },
   'the revert of a second rename': {
     history: [[address('a')], [address('b', from('a'))], [address('c', from('b'))]],
     head: [address('b', from('a'))],
@@ -87,7 +104,10 @@ const STATES: Record<string, State> = {
     verdicts: { a: 'has b', b: 'has a' },
   },
   'an edit after a swap': {
-    history: [[address('a'), address('b')], [address('a', from('b')), address('b', from('a'))]],
+    history: [
+      [address('a'), address('b')],
+      [address('a', from('b')), address('b', from('a'))],
+    ],
     head: [address('a', from('b'), { tags: [] }), address('b', from('a'))],
     verdicts: { a: 'has a', b: 'has b' },
   },
@@ -151,10 +171,16 @@ const STATES: Record<string, State> = {
     verdicts: { a: 'create' },
     cannotKnow: OFFLINE,
   },
-  'a lost status': { history: [[address('a')]], meanwhile: removesStatus('a'), head: [address('a')], verdicts: { a: 'has a' } },
+  'a lost status': {
+    history: [[address('a')]],
+    meanwhile: removesStatus('a'),
+    head: [address('a')],
+    verdicts: { a: 'has a' },
+  },
   'a lost status and a copied tag': {
     history: [[address('a')]],
-    meanwhile: (world) => removesStatus('a')(world).then(() => allocate(world, tag('ackord/owner', 'contract/default/ElasticIPAddress/a'))),
+    meanwhile: (world) =>
+      removesStatus('a')(world).then(() => allocate(world, tag('ackord/owner', 'contract/default/ElasticIPAddress/a'))),
     head: [address('a')],
     verdicts: { a: 'DuplicateResources' },
     cannotKnow: OFFLINE,
@@ -177,12 +203,16 @@ const STATES: Record<string, State> = {
 
 const nameOf = ({ metadata }: KubeObject): string => metadata.name;
 const idIn = (object?: KubeObject): string | undefined => object?.status?.[kindNamed(object.kind).idField];
-const prunedFrom = (base: KubeObject[], head: KubeObject[]) => base.filter((old) => !head.some((one) => nameOf(one) === nameOf(old)));
+const prunedFrom = (base: KubeObject[], head: KubeObject[]) =>
+  base.filter((old) => !head.some((one) => nameOf(one) === nameOf(old)));
 
 /** Annotations are merged, so those that a commit drops must be named. */
 function asApplied(manifest: KubeObject, base: KubeObject[]): KubeObject {
   const earlier = base.find((old) => nameOf(old) === nameOf(manifest))?.metadata.annotations ?? {};
-  const annotations = { ...Object.fromEntries(Object.keys(earlier).map((key) => [key, null])), ...manifest.metadata.annotations };
+  const annotations = {
+    ...Object.fromEntries(Object.keys(earlier).map((key) => [key, null])),
+    ...manifest.metadata.annotations,
+  };
   return { ...manifest, metadata: { ...manifest.metadata, annotations } };
 }
 
@@ -200,64 +230,77 @@ async function dryRun(world: World) {
     signal: new AbortController().signal,
   });
   for (const { store } of runtime.catalog.kinds.values()) await store.load();
-  return clock.drive(Promise.all(Array.from(runtime.catalog.all(), ({ watched, object }) => foresee(beginPass(runtime, watched, object)))));
+  return clock.drive(
+    Promise.all(
+      Array.from(runtime.catalog.all(), ({ watched, object }) => foresee(beginPass(runtime, watched, object))),
+    ),
+  );
 }
 
-test.for(Object.entries(STATES))('%s gets one verdict from the previews, the dry run and the controller', async ([, state]) => {
-  const world = await World.open({ kind: 'ElasticIPAddress', read: async () => undefined, stories: [] }, { motoUrl: inject('servers').motoUrl });
-  onTestFinished(() => world.close());
-  await world.restart(KINDS);
-  const ids: Ids = {};
-  let base: KubeObject[] = [];
-  for (const commit of state.history) {
-    for (const manifest of commit) await world.apply(asApplied(manifest, base));
-    await world.clock.run(20_000);
-    for (const manifest of commit) await world.synced(manifest);
-    for (const manifest of prunedFrom(base, commit)) await world.delete(manifest);
-    for (const manifest of commit) {
-      const id = idIn(world.seen(manifest))!;
-      for (const name of Object.keys(ids)) if (ids[name] === id) delete ids[name];
-      ids[nameOf(manifest)] = id;
+test.for(Object.entries(STATES))(
+  '%s gets one verdict from the previews, the dry run and the controller',
+  async ([, state]) => {
+    const world = await World.open(
+      { kind: 'ElasticIPAddress', read: async () => undefined, stories: [] },
+      { motoUrl: inject('servers').motoUrl },
+    );
+    onTestFinished(() => world.close());
+    await world.restart(KINDS);
+    const ids: Ids = {};
+    let base: KubeObject[] = [];
+    for (const commit of state.history) {
+      for (const manifest of commit) await world.apply(asApplied(manifest, base));
+      await world.clock.run(20_000);
+      for (const manifest of commit) await world.synced(manifest);
+      for (const manifest of prunedFrom(base, commit)) await world.delete(manifest);
+      for (const manifest of commit) {
+        const id = idIn(world.seen(manifest))!;
+        for (const name of Object.keys(ids)) if (ids[name] === id) delete ids[name];
+        ids[nameOf(manifest)] = id;
+      }
+      base = commit;
     }
-    base = commit;
-  }
-  world.close();
-  await state.meanwhile?.(world, ids);
-  const head = typeof state.head === 'function' ? state.head(ids) : state.head;
-  const has = (id?: string) => `has ${Object.keys(ids).find((name) => ids[name] === id)}`;
-  const expectVerdicts = (who: string, verdictOn: (name: string) => string | undefined) =>
-    expect(Object.fromEntries(Object.keys(state.verdicts).map((name) => [name, verdictOn(name)])), who).toEqual(state.verdicts);
+    world.close();
+    await state.meanwhile?.(world, ids);
+    const head = typeof state.head === 'function' ? state.head(ids) : state.head;
+    const has = (id?: string) => `has ${Object.keys(ids).find((name) => ids[name] === id)}`;
+    const expectVerdicts = (who: string, verdictOn: (name: string) => string | undefined) =>
+      expect(Object.fromEntries(Object.keys(state.verdicts).map((name) => [name, verdictOn(name)])), who).toEqual(
+        state.verdicts,
+      );
 
-  for (const mode of ['offline', 'live', 'live without a cluster'] as const) {
-    if (state.cannotKnow?.includes(mode)) continue;
-    const planned = await previewIn(world, mode, base, head);
-    expectVerdicts(`the ${mode} preview`, (name) => {
-      const { subject, plan } = planned.find((one) => one.subject.named.name === name)!;
-      const { decision } = subject;
-      if (plan.blocks[0] || !('live' in decision) || decision.action === 'delete') return plan.blocks[0]?.reason ?? decision.action;
-      const assumed = planned.find((one) => mode === 'offline' && one.subject.id === decision.live.id)?.subject.base;
-      return assumed ? `has ${assumed.name.name}` : has(decision.live.id);
+    for (const mode of ['offline', 'live', 'live without a cluster'] as const) {
+      if (state.cannotKnow?.includes(mode)) continue;
+      const planned = await previewIn(world, mode, base, head);
+      expectVerdicts(`the ${mode} preview`, (name) => {
+        const { subject, plan } = planned.find((one) => one.subject.named.name === name)!;
+        const { decision } = subject;
+        if (plan.blocks[0] || !('live' in decision) || decision.action === 'delete')
+          return plan.blocks[0]?.reason ?? decision.action;
+        const assumed = planned.find((one) => mode === 'offline' && one.subject.id === decision.live.id)?.subject.base;
+        return assumed ? `has ${assumed.name.name}` : has(decision.live.id);
+      });
+    }
+
+    const pruned = prunedFrom(base, head);
+    for (const manifest of head) await world.cluster.apply(asApplied(manifest, base));
+    for (const manifest of pruned) await world.cluster.delete(manifest);
+    const forecasts = await dryRun(world);
+    expectVerdicts('the dry run', (name) => {
+      const { action, id, blocks } = forecasts.find((forecast) => forecast.name === name)!;
+      return blocks[0]?.reason ?? { create: 'create', delete: 'delete', release: 'retain' }[action] ?? has(id);
     });
-  }
 
-  const pruned = prunedFrom(base, head);
-  for (const manifest of head) await world.cluster.apply(asApplied(manifest, base));
-  for (const manifest of pruned) await world.cluster.delete(manifest);
-  const forecasts = await dryRun(world);
-  expectVerdicts('the dry run', (name) => {
-    const { action, id, blocks } = forecasts.find((forecast) => forecast.name === name)!;
-    return blocks[0]?.reason ?? { create: 'create', delete: 'delete', release: 'retain' }[action] ?? has(id);
-  });
-
-  await world.restart(KINDS);
-  const writes = await world.writesDuring(() => world.sweep());
-  expectVerdicts('the controller', (name) => {
-    const object = world.seen([...head, ...pruned].find((manifest) => nameOf(manifest) === name)!);
-    if (!object) return writes.some(({ input }) => JSON.stringify(input).includes(ids[name])) ? 'delete' : 'retain';
-    const { reason } = condition(object, 'Ready');
-    return reason === 'Synced' ? (Object.values(ids).includes(idIn(object)!) ? has(idIn(object)) : 'create') : reason;
-  });
-  const count = (verdict: string) => Object.values(state.verdicts).filter((one) => one === verdict).length;
-  expect(writes.filter(({ operation }) => /^(Release|Delete(?!Tags))/.test(operation))).toHaveLength(count('delete'));
-  expect(await world.writesDuring(() => world.sweep()), 'the writes of a later sweep').toEqual([]);
-});
+    await world.restart(KINDS);
+    const writes = await world.writesDuring(() => world.sweep());
+    expectVerdicts('the controller', (name) => {
+      const object = world.seen([...head, ...pruned].find((manifest) => nameOf(manifest) === name)!);
+      if (!object) return writes.some(({ input }) => JSON.stringify(input).includes(ids[name])) ? 'delete' : 'retain';
+      const { reason } = condition(object, 'Ready');
+      return reason === 'Synced' ? (Object.values(ids).includes(idIn(object)!) ? has(idIn(object)) : 'create') : reason;
+    });
+    const count = (verdict: string) => Object.values(state.verdicts).filter((one) => one === verdict).length;
+    expect(writes.filter(({ operation }) => /^(Release|Delete(?!Tags))/.test(operation))).toHaveLength(count('delete'));
+    expect(await world.writesDuring(() => world.sweep()), 'the writes of a later sweep').toEqual([]);
+  },
+);

@@ -14,7 +14,8 @@ import { until } from '../sandbox/wait.ts';
 const ACK = 'services.k8s.aws';
 const from = (name) => ({ 'ackord/moved-from': name });
 const address = (name, annotations?) => ec2Object('ElasticIPAddress', name, {}, annotations);
-const addresses = async ({ ec2 }: Sandbox) => (await ec2.describeAddresses({})).Addresses.map(({ AllocationId }) => AllocationId);
+const addresses = async ({ ec2 }: Sandbox) =>
+  (await ec2.describeAddresses({})).Addresses.map(({ AllocationId }) => AllocationId);
 const scheduled = async ({ kube }: Sandbox) => (await kube.get('ConfigMap/ackord-releases')).data ?? {};
 const remove = ({ kube }: Sandbox, ...objects) => kube.delete(...objects).then(() => kube.gone(...objects));
 
@@ -26,10 +27,14 @@ async function previewLive(sandbox: Sandbox, base, head, ...flags) {
   return parseReport((await sandbox.run(args, { cwd: scratch.path })).stdout);
 }
 
-test('an address outlives its object, is kept for one that comes back, and is released when due', async ({ sandbox }) => {
+test('an address outlives its object, is kept for one that comes back, and is released when due', async ({
+  sandbox,
+}) => {
   const { kube, proxy } = sandbox;
   const first = await sandbox.startController({ 'release-delay': '5m' });
-  const ids = (await kube.converge(address('moves'), address('old'), address('goes'))).map(({ status }) => status.allocationID);
+  const ids = (await kube.converge(address('moves'), address('old'), address('goes'))).map(
+    ({ status }) => status.allocationID,
+  );
   await kube.converge(address('new', from('old')));
   await remove(sandbox, address('old'));
   await remove(sandbox, address('moves'), address('new'), address('goes'));
@@ -51,7 +56,9 @@ test('an address outlives its object, is kept for one that comes back, and is re
   expect((await addresses(sandbox)).sort()).toEqual(ids.slice(0, 2).sort());
 });
 
-test('a reverted rename is healthy before the prune, and a reused name never rewrites the resource', async ({ sandbox }) => {
+test('a reverted rename is healthy before the prune, and a reused name never rewrites the resource', async ({
+  sandbox,
+}) => {
   const { kube, ec2, namespace } = sandbox;
   await sandbox.startController();
   const web = securityGroup('web', { ingressRules: [tcp(443, cidrs('10.0.0.0/8'))] });
@@ -92,19 +99,30 @@ test('the remedies of a shared name and of a name conflict work as written', asy
   await remove(sandbox, securityGroup('web'));
   expect((await kube.synced(twin)).status.id).toBe(status.id);
 
-  const { GroupId } = await ec2.createSecurityGroup({ VpcId: network.status.vpcID, GroupName: 'db', Description: 'db' });
+  const { GroupId } = await ec2.createSecurityGroup({
+    VpcId: network.status.vpcID,
+    GroupName: 'db',
+    Description: 'db',
+  });
   await kube.apply(securityGroup('db', { description: 'another' }));
   expect((await kube.unready('SecurityGroup/db', 'NameConflict')).message).not.toContain('adopt');
   await kube.apply(securityGroup('db'));
-  const advised = await kube.waitFor('SecurityGroup/db', (object) => condition(object, 'Ready').message.includes('adopt'));
+  const advised = await kube.waitFor('SecurityGroup/db', (object) =>
+    condition(object, 'Ready').message.includes('adopt'),
+  );
   const advice = condition(advised, 'Ready').message.matchAll(/(services\.k8s\.aws\/[\w-]+): (?:'(.+?)'|(\w+))/g);
-  await kube.annotate('SecurityGroup/db', Object.fromEntries(Array.from(advice, ([, key, json, word]) => [key, json ?? word])));
+  await kube.annotate(
+    'SecurityGroup/db',
+    Object.fromEntries(Array.from(advice, ([, key, json, word]) => [key, json ?? word])),
+  );
   await kube.waitFor('SecurityGroup/db', (object) => object.status.id === GroupId);
   await remove(sandbox, securityGroup('db'));
   expect(operations(sandbox.proxy.writes())).not.toContain('DeleteSecurityGroup');
 });
 
-test("a namespace that loses its role gets the controller's credentials only when an operator says so", async ({ sandbox }) => {
+test("a namespace that loses its role gets the controller's credentials only when an operator says so", async ({
+  sandbox,
+}) => {
   const { kube, ec2, proxy, namespace } = sandbox;
   const red = newAccount();
   await kube.apply(configMap('ack-role-account-map', { [red.id]: `arn:aws:iam::${red.id}:role/ackord` }));
@@ -112,7 +130,12 @@ test("a namespace that loses its role gets the controller's credentials only whe
   const first = await sandbox.startController();
   const [{ status }] = await kube.converge(vpc());
   await first.stop();
-  const edited = await previewLive(sandbox, [vpc()], [vpc({ enableDNSHostnames: true })], `--system-namespace=${namespace}`);
+  const edited = await previewLive(
+    sandbox,
+    [vpc()],
+    [vpc({ enableDNSHostnames: true })],
+    `--system-namespace=${namespace}`,
+  );
   expect(edited.changes).toMatchObject([{ id: status.vpcID, calls: [{ operation: 'ModifyVpcAttribute' }] }]);
 
   await kube.annotate(`Namespace/${namespace}`, { [`${ACK}/owner-account-id`]: null });
@@ -130,9 +153,15 @@ test("a namespace that loses its role gets the controller's credentials only whe
   expect(await vpcIds(awsClients(proxy.directUrl, red.credentials).ec2)).toEqual([status.vpcID]);
 });
 
-test("while ACK's controller holds its Lease or writes statuses, nothing is written for its kinds", async ({ sandbox }) => {
+test("while ACK's controller holds its Lease or writes statuses, nothing is written for its kinds", async ({
+  sandbox,
+}) => {
   const { kube, ec2, proxy } = sandbox;
-  const spec = { holderIdentity: 'ack', leaseDurationSeconds: 3600, renewTime: new Date().toISOString().replace('Z', '000Z') };
+  const spec = {
+    holderIdentity: 'ack',
+    leaseDurationSeconds: 3600,
+    renewTime: new Date().toISOString().replace('Z', '000Z'),
+  };
   const lease = { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', metadata: { name: `ack-ec2.${ACK}` }, spec };
   await kube.apply(lease, vpc());
   await sandbox.startController({ 'aws-rate-share': 1 });
@@ -158,13 +187,22 @@ test("the live preview keeps another controller's rules, and names outside users
   const base = [vpc(), securityGroup('web'), ipSet('office')];
   const [, group, set] = await kube.converge(base);
   const IpRanges = [{ CidrIp: '10.0.0.0/8', Description: 'mesh/sidecar' }];
-  await ec2.authorizeSecurityGroupIngress({ GroupId: group.status.id, IpPermissions: [{ IpProtocol: 'tcp', FromPort: 1, ToPort: 1, IpRanges }] });
+  await ec2.authorizeSecurityGroupIngress({
+    GroupId: group.status.id,
+    IpPermissions: [{ IpProtocol: 'tcp', FromPort: 1, ToPort: 1, IpRanges }],
+  });
   expect(await writesOverSweeps(sandbox)).toEqual([]);
   await controller.stop();
   const VisibilityConfig = { SampledRequestsEnabled: false, CloudWatchMetricsEnabled: false, MetricName: 'theirs' };
   const Statement = { IPSetReferenceStatement: { ARN: set.status.ackResourceMetadata.arn } };
   const Rules = [{ Name: 'offices', Priority: 1, Statement, Action: { Allow: {} }, VisibilityConfig }];
-  await wafv2.createWebACL({ Name: 'theirs', Scope: 'REGIONAL', DefaultAction: { Block: {} }, VisibilityConfig, Rules });
+  await wafv2.createWebACL({
+    Name: 'theirs',
+    Scope: 'REGIONAL',
+    DefaultAction: { Block: {} },
+    VisibilityConfig,
+    Rules,
+  });
 
   const head = [vpc(), securityGroup('web', { ingressRules: [tcp(443, cidrs('10.0.0.0/8'))] })];
   const report = await previewLive(sandbox, base, head, '--kept-rule-markers=mesh/');
@@ -174,14 +212,22 @@ test("the live preview keeps another controller's rules, and names outside users
 
 plainTest('130 routes converge although the read after the hundredth fails and the controller restarts', async () => {
   const needs = [vpc(), ec2Object('InternetGateway', 'out', { vpcRef: ref('main') })];
-  const world = await World.open({ kind: 'RouteTable', needs, read: async () => undefined, stories: [] }, { motoUrl: inject('servers').motoUrl });
+  const world = await World.open(
+    { kind: 'RouteTable', needs, read: async () => undefined, stories: [] },
+    { motoUrl: inject('servers').motoUrl },
+  );
   onTestFinished(() => world.close());
   const routesSent = () => world.writes.filter(({ operation }) => operation === 'CreateRoute').length;
   const { transport } = world.route;
-  const away = () => Promise.reject(Object.assign(new Error('away'), { name: 'Unavailable', $metadata: { httpStatusCode: 503 } }));
-  world.route.transport = (call) => (call.operation === 'DescribeRouteTables' && routesSent() >= 100 ? away() : transport(call));
+  const away = () =>
+    Promise.reject(Object.assign(new Error('away'), { name: 'Unavailable', $metadata: { httpStatusCode: 503 } }));
+  world.route.transport = (call) =>
+    call.operation === 'DescribeRouteTables' && routesSent() >= 100 ? away() : transport(call);
   await world.restart();
-  const routes = Array.from({ length: 130 }, (_, n) => ({ destinationCIDRBlock: `172.16.${n}.0/24`, gatewayRef: ref('out') }));
+  const routes = Array.from({ length: 130 }, (_, n) => ({
+    destinationCIDRBlock: `172.16.${n}.0/24`,
+    gatewayRef: ref('out'),
+  }));
   const table = world.manifest({ vpcRef: ref('main'), routes });
   await world.apply(table);
   await world.until(table, 'cut off', (object) => condition(object, 'Ready')?.reason === 'AwsUnavailable');

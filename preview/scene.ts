@@ -1,1 +1,0 @@
-export { ChangeSet as Scene, type Subject, type Time } from './change-set.ts';
