@@ -5,28 +5,28 @@ import type { Block, Step } from './plan.ts';
 
 type Consenting = Pick<PlanContext, 'allowedDisruption' | 'objectNameOf'>;
 
-/** An EC2 id, an ARN, or the stand-in for either. */
-const RESOURCE = /\barn:[^\s,]+|\b(?:[a-z]+-)+[\da-f]{8,17}\b|<\w+ [^>]+>/g;
+/** An EC2 id, or an ARN. */
+const RESOURCE = /\barn:[^\s,]+|\b(?:[a-z]+-)+[\da-f]{8,17}\b/g;
 
 /**
- * A step's hashes, of which any gives consent. The first names resources by their objects, which an offline preview
- * can do too. The second has the ids themselves, for a spec that gives by id what an object manages.
+ * A step's hashes, of which any gives consent. The first rests only on what an offline preview knows too: resources go
+ * by their objects, and a value that is replaced is left out, since AWS may have chosen it. The second has the ids
+ * themselves, for a spec that gives by id what an object manages. The third is of the changes as they are.
  */
 function hashesOf({ operation, changes }: Step, { objectNameOf }: Consenting): string[] {
-  let namesObjects = false;
-  const named = (value: unknown): unknown => {
+  const spelt = (value: unknown, nameOf: Consenting['objectNameOf']): unknown => {
     // Sets are sorted by their ids, which is not the order of the names.
-    if (Array.isArray(value)) return asSet(value.map(named));
-    if (isFields(value)) return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, named(inner)]));
-    if (typeof value !== 'string') return value;
-    return value.replace(RESOURCE, (id) => {
-      const name = objectNameOf?.(id) ?? id;
-      namesObjects ||= name.startsWith('<');
-      return name;
-    });
+    if (Array.isArray(value)) return asSet(value.map((item) => spelt(item, nameOf)));
+    if (isFields(value))
+      return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, spelt(inner, nameOf)]));
+    return typeof value === 'string' ? value.replace(RESOURCE, (id) => nameOf?.(id) ?? id) : value;
   };
-  const byName = named(changes);
-  return (namesObjects ? [byName, changes] : [changes]).map((form) => digest([operation, form]).slice(0, 8));
+  const goals = changes.map(({ field, wanted, actual }) =>
+    wanted === undefined ? { field, actual } : { field, wanted },
+  );
+  return [spelt(goals, objectNameOf), spelt(goals, undefined), changes].map((form) =>
+    digest([operation, form]).slice(0, 8),
+  );
 }
 
 /** What holds back those of the steps that interrupt traffic, unless `ackord/allow-disruption` names them all. */

@@ -84,7 +84,10 @@ export async function expectPreviewed<Result>(
       input: excused?.[operation]
         ? sent[index]?.input
         : filledIn(
-            withVersion(plain(input), sent[index]?.input, mode === 'live' && index === 0),
+            withUnknowable(plain(input), sent[index]?.input, [
+              ...(mode === 'live' && index === 0 ? [] : VERSIONS),
+              ...((mode === 'offline' && UNKNOWN_OFFLINE[operation]) || []),
+            ]),
             sent[index]?.input,
             statusOf,
           ),
@@ -97,9 +100,21 @@ export async function expectPreviewed<Result>(
 }
 
 /** A version is read afresh before each call, so only the first of a live preview is known. */
-function withVersion(input: any, sent: any, isKnown: boolean) {
-  const versions = ['CurrentVersion', 'LockToken'].filter((key) => !isKnown && sent?.[key] !== undefined);
-  return { ...input, ...Object.fromEntries(versions.map((key) => [key, sent[key]])) };
+const VERSIONS = ['CurrentVersion', 'LockToken'];
+
+/** After a read a rule is named by its id, and the default group that AWS gave an endpoint is seen. */
+const UNKNOWN_OFFLINE = {
+  RevokeSecurityGroupIngress: ['SecurityGroupRuleIds', 'IpPermissions'],
+  ModifyVpcEndpoint: ['RemoveSecurityGroupIds'],
+};
+
+function withUnknowable(input: object, sent: object | undefined, members: string[]) {
+  return compact({ ...input, ...Object.fromEntries(members.map((key) => [key, sent?.[key]])) });
+}
+
+function standsFor(text: string, sent: unknown, statusOf: (kind: string, name: string) => unknown): boolean {
+  const [, kind, name] = /^<(\w+) (?:[^/]+\/)?(.+)>$/.exec(text) ?? [];
+  return kind !== undefined && JSON.stringify(statusOf(kind, name) ?? '').includes(JSON.stringify(sent));
 }
 
 const plain = (value: object) => JSON.parse(JSON.stringify(value));
@@ -110,10 +125,7 @@ const plain = (value: object) => JSON.parse(JSON.stringify(value));
  */
 function filledIn(previewed: any, sent: any, statusOf: (kind: string, name: string) => unknown): unknown {
   if (previewed === KNOWN_LATER || previewed === '<client token>') return sent ?? previewed;
-  if (typeof previewed === 'string') {
-    const [, kind, name] = /^<(\w+) (?:[^/]+\/)?(.+)>$/.exec(previewed) ?? [];
-    return kind && JSON.stringify(statusOf(kind, name) ?? '').includes(JSON.stringify(sent)) ? sent : previewed;
-  }
+  if (typeof previewed === 'string') return standsFor(previewed, sent, statusOf) ? sent : previewed;
   if (Array.isArray(previewed) && Array.isArray(sent)) {
     const fits = (item: unknown, other: unknown) =>
       JSON.stringify(filledIn(item, other, statusOf)) === JSON.stringify(other);

@@ -255,7 +255,7 @@ test.for(Object.entries(STATES))(
       for (const manifest of prunedFrom(base, commit)) await world.delete(manifest);
       for (const manifest of commit) {
         const id = idIn(world.seen(manifest))!;
-        for (const name of Object.keys(ids)) if (ids[name] === id) delete ids[name];
+        delete ids[Object.keys(ids).find((name) => ids[name] === id) ?? ''];
         ids[nameOf(manifest)] = id;
       }
       base = commit;
