@@ -1,9 +1,7 @@
 import type { TaggedSpec } from '../../core/kind.ts';
-import { decideUnread } from '../../core/lifecycle/decide.ts';
-import { locationOf, misplaced } from '../../core/lifecycle/place.ts';
+import { locationOf } from '../../core/lifecycle/place.ts';
 import { isBlock, type Block } from '../../core/plan/plan.ts';
 import { describeProblem, type Problem } from '../../core/problems.ts';
-import { claimantFor, clusterOf } from './claimants.ts';
 import { intentOf } from './intent.ts';
 import { idOf } from './objects.ts';
 import type { Pass, PlacedPass } from './pass.ts';
@@ -11,11 +9,6 @@ import { resolveSpec } from './references.ts';
 import { readingOf } from './spec-reading.ts';
 
 const MOST_ERRORS_SHOWN = 10;
-
-export function pausedBlock(pass: Pass): Block | undefined {
-  const decision = decideUnread(claimantFor(pass), clusterOf(pass.runtime, pass.kind));
-  return decision?.action === 'blocked' ? decision.block : undefined;
-}
 
 export function invalidBlock(errors: readonly Problem[]): Block {
   const rest = errors.length - MOST_ERRORS_SHOWN;
@@ -46,10 +39,6 @@ export function place(pass: Pass, spec: TaggedSpec | undefined): PlacedPass | Bl
   pass.extraConditions.push(...conditions);
   pass.persisted.usedRole = scope.roleArn ? true : undefined;
   return Object.assign(pass, { aws: runtime.gateways({ ...scope, region: location.region }), location });
-}
-
-export function misplacedBlock({ kind, live, location }: PlacedPass): Block | undefined {
-  return misplaced(kind, live?.spec, location);
 }
 
 function recordedPlace(pass: Pass): { account: string; region: string } | undefined {

@@ -102,9 +102,8 @@ export async function expectPreviewed<Result>(
 /** A version is read afresh before each call, so only the first of a live preview is known. */
 const VERSIONS = ['CurrentVersion', 'LockToken'];
 
-/** After a read a rule is named by its id, and the default group that AWS gave an endpoint is seen. */
+/** Only a read shows the default group that AWS gave an endpoint. */
 const UNKNOWN_OFFLINE = {
-  RevokeSecurityGroupIngress: ['SecurityGroupRuleIds', 'IpPermissions'],
   ModifyVpcEndpoint: ['RemoveSecurityGroupIds'],
 };
 
