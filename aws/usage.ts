@@ -3,13 +3,7 @@ import type { Usage } from '../core/order/claims.ts';
 import { occupantsOf } from './ec2/occupants.ts';
 import { customAclOf, customOptionsOf } from './ec2/routing/adapters.ts';
 import type { Gateway } from './gateway.ts';
-import { tolerate } from './errors.ts';
-import { readWaf } from './wafv2/calls.ts';
-
-async function aclOf(aws: Gateway, ResourceArn: string): Promise<string | undefined> {
-  const read = readWaf<{ WebACL?: { ARN?: string } }>(aws, 'GetWebACLForResource', { ResourceArn });
-  return (await read.catch(tolerate('not-found', 'not-ready', 'invalid')))?.WebACL?.ARN;
-}
+import { aclOf } from './wafv2/associations.ts';
 
 const ATTACHMENT_OF: Record<string, (aws: Gateway, id: string) => Promise<string | undefined>> = {
   NetworkACL: customAclOf,

@@ -115,6 +115,7 @@ export class ClusterPeers implements Peers {
       isPending: goes || !isSettled,
       letsGo,
       createdAt: object.metadata.creationTimestamp,
+      attachments: kind.attachments && (object.status?.ackord?.ledger?.attachments ?? []),
       get wanted() {
         return goes ? undefined : (reading?.wanted ?? spec());
       },

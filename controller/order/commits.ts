@@ -13,7 +13,8 @@ import type { KubeObject, Resource } from '../../kube/api.ts';
 import type { Catalog } from '../engine/catalog.ts';
 import type { Environment } from '../engine/environment.ts';
 import { isDeleting, nameOf } from '../engine/objects.ts';
-import type { Pass } from '../engine/pass.ts';
+import { isDrift, type Pass } from '../engine/pass.ts';
+import { retentionOf } from '../engine/release.ts';
 import { Store } from '../kube/store.ts';
 
 interface MemberList extends KubeObject {
@@ -104,6 +105,16 @@ export class Commits {
       this.#isListed(found) ||
       (persisted.listedGeneration === found.metadata.generation && this.isInGit(found) !== undefined)
     );
+  }
+
+  /** A revert prunes last, and until then must not let an object finish the very change that it takes back. */
+  droppedBlock(pass: Pass): Block | undefined {
+    const { found, runtime, kind } = pass;
+    const isDropped = this.knows(pass) && this.isInGit(found) === false && !retentionOf(runtime, kind, found);
+    if (!isDropped || isDrift(pass)) return undefined;
+    const message =
+      'Git no longer has this object, so its unfinished change is not carried on. Prune it, or put it back.';
+    return { reason: 'AwaitingCommit', message };
   }
 
   /** Whether the object's commit has a version of the target that has yet to arrive. */

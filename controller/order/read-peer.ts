@@ -11,7 +11,7 @@ import { beginPass, type Runtime } from '../engine/pass.ts';
 import { place } from '../engine/prepare.ts';
 import { resolvedSpec, type Reading } from './cluster-peers.ts';
 
-const reads = new WeakMap<KubeObject, { at: number; live: Promise<Live | undefined> }>();
+const reads = new WeakMap<KubeObject, { until: number; live: Promise<Live | undefined> }>();
 
 /** What AWS holds of an object that is not synced. Passes that ask at about the same time share one read. */
 export async function readPeer(runtime: Runtime, object: KubeObject): Promise<Reading> {
@@ -20,15 +20,21 @@ export async function readPeer(runtime: Runtime, object: KubeObject): Promise<Re
   const latest = runtime.transient.get(keyOf(unplaced.name));
   if ((latest && latest !== unplaced.transient) || mayReadLag(unplaced)) return 'unsettled';
   const { kind } = unplaced;
-  const now = runtime.clock.now();
   let read = reads.get(object);
-  if (!read || now >= read.at + runtime.settings.retryBaseMs / 2) {
+  if (!read || runtime.clock.now() >= read.until) {
     const desired = resolvedSpec(runtime, kind, object);
     const pass = place(Object.assign(unplaced, { desired }), desired);
-    read = { at: now, live: isBlock(pass) ? Promise.resolve(undefined) : readById(pass, idOf(kind, object) as string) };
+    read = {
+      until: Infinity,
+      live: isBlock(pass) ? Promise.resolve(undefined) : readById(pass, idOf(kind, object) as string),
+    };
     reads.set(object, read);
   }
-  const live = await read.live;
+  const shared = read;
+  // WAF's reads may wait long for their turn, so a read is shared until it has been answered.
+  const live = await shared.live.finally(() => {
+    shared.until = Math.min(shared.until, runtime.clock.now() + runtime.settings.retryBaseMs / 2);
+  });
   if (!live || !isInForce(live, object)) return { live: undefined };
   // AWS swaps a list's entries in the background.
   if (live.phase === 'pending' && kind.name === 'ManagedPrefixList') return 'unsettled';

@@ -1,9 +1,12 @@
 import { displayName } from '../../core/identity.ts';
+import type { GroupSpec } from '../../core/ec2/security-group/schema.ts';
 import type { Live, TaggedSpec } from '../../core/kind.ts';
 import { behind } from '../../core/lifecycle/plan-of.ts';
 import { attachingOf } from '../../core/order/attachments.ts';
 import { isFallback, type Restraint } from '../../core/order/claims.ts';
 import { consentOf, type Consent } from '../../core/order/consent.ts';
+import type { Group } from '../../core/order/group-traffic.ts';
+import { withoutUnneeded } from '../../core/order/groups.ts';
 import type { Peer } from '../../core/order/peers.ts';
 import { isOrdered, outcomeOf, relatedKinds, restrain } from '../../core/order/restrain.ts';
 import type { Block, Plan } from '../../core/plan/plan.ts';
@@ -38,7 +41,15 @@ export async function planInOrder(
   // AWS may have refused an addition only because of what was kept.
   if (blocks.length === 0 && wasKeeping(pass)) transient.refusals.clear();
   const plan = await planTo(spec === self.wanted ? desired : spec);
-  return { ...plan, blocks: [...blocks, ...plan.blocks] };
+  // A group whose additions are stuck still sheds what they cannot take over.
+  const shed = (): Promise<Plan> =>
+    planTo(withoutUnneeded(self as Group, spec as GroupSpec, new ClusterPeers(runtime, self)));
+  const { steps } = isStuckGroup(pass, plan) ? await shed() : plan;
+  return { ...plan, steps, blocks: [...blocks, ...plan.blocks] };
+}
+
+function isStuckGroup({ kind }: PlacedPass, { steps, held }: Plan): boolean {
+  return kind.name === 'SecurityGroup' && steps.length === 0 && held.length > 0;
 }
 
 function isJustMade(pass: PlacedPass): boolean {

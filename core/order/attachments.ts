@@ -75,7 +75,9 @@ export function movesOf<Spec extends object>(self: Peer, peers: Peers): ((view: 
   };
   const leaving = has.filter((id) => !wants.includes(id));
   const coming = wants.filter((id) => !has.includes(id));
-  const givers = coming.length > 0 ? peers.ofKind<object>(kind).filter((peer) => peer.isPending && peer !== self) : [];
+  const mayGive = (peer: Peer): boolean =>
+    peer.isPending && peer !== self && (peer.attachments?.some((id) => coming.includes(id)) ?? true);
+  const givers = coming.length > 0 ? peers.ofKind<object>(kind).filter(mayGive) : [];
   return [
     ...leaving.flatMap((id) => otherListers(self, id, peers).map((taker) => move(id, self, taker))),
     ...givers.flatMap((giver) => {

@@ -41,13 +41,16 @@ export function settleClaims(self: Peer, peers: Peers, circumstances: Circumstan
   const attaching = attachingOf(kind);
   if (!attaching) return keepStrangersTable(self, peers, circumstances);
   const [has, wants] = [listedBy(kind, self.live), listedBy(kind, self.wanted)];
-  const leavesAlone = circumstances.isFallback || (kind === 'WebACL' && self.wanted && wants.length === 0);
+  // A web ACL that lists nothing leaves its resources alone, but still guards one until another ACL has taken it.
+  const isLeftAlone = (id: string): boolean =>
+    circumstances.isFallback ||
+    (kind === 'WebACL' && self.wanted !== undefined && wants.length + otherListers(self, id, peers).length === 0);
   const refused = wants
     .filter((id) => !has.includes(id))
     .map((id) => ({ id, block: refusedTake(self, id, peers, circumstances) }))
     .filter(({ block }) => block);
-  const kept = (leavesAlone ? [] : has)
-    .filter((id) => !wants.includes(id))
+  const kept = has
+    .filter((id) => !wants.includes(id) && !isLeftAlone(id))
     .flatMap((id) => heldRelease(self, id, peers, circumstances));
   if (refused.length + kept.length === 0) return { spec: self.wanted, blocks: [] };
   const ids = [...wants.filter((id) => !refused.some((one) => one.id === id)), ...kept.map(({ id }) => id)];

@@ -1,5 +1,5 @@
 import type { PrefixListSpec } from '../ec2/prefix-list/schema.ts';
-import { DIRECTIONS, type Direction, type Entry } from '../ec2/security-group/entries.ts';
+import { DIRECTIONS, isCidr, type Direction, type Entry } from '../ec2/security-group/entries.ts';
 import type { GroupSpec } from '../ec2/security-group/schema.ts';
 import { packetsOverlap, subtractPackets, unitePackets, type Packets } from '../traffic/packets.ts';
 import { intersect, subtract, union } from '../traffic/ranges.ts';
@@ -13,6 +13,7 @@ import {
   type Group,
   type List,
 } from './group-traffic.ts';
+import { ruleOf } from './parts.ts';
 import { indexed, othersPending, vpcOf, type Guard, type Peer, type Peers } from './peers.ts';
 
 // A network interface allows what any of its groups allows, and no spec says which groups share an interface. So any
@@ -62,6 +63,21 @@ function makingRoom(list: List, next: PrefixListSpec | undefined, peers: Peers):
   return peers
     .pending<GroupSpec>('SecurityGroup')
     .filter((group) => !peers.waitsFor(group, list) && DIRECTIONS.some((direction) => sheds(group, direction)));
+}
+
+/**
+ * The group's live rules, less the CIDRs that `next` drops and that none of its additions can take over. The group's
+ * planner cannot tell those, as it takes a prefix list or a group to hold any address.
+ */
+export function withoutUnneeded(group: Group, next: GroupSpec, peers: Peers): GroupSpec {
+  const [ingressRules, egressRules] = DIRECTIONS.map((direction) => {
+    const [live, wanted] = [entriesIn(group, group.live, direction, peers), entriesIn(group, next, direction, peers)];
+    const coming = atMost(packetsIn(without(wanted, live), 'wanted', peers), peers);
+    const isUnneeded = (entry: Entry): boolean =>
+      isCidr(entry) && !packetsOverlap(packetsIn([entry], 'live', peers), coming);
+    return without(live, without(live, wanted).filter(isUnneeded)).map(ruleOf);
+  });
+  return { ...next, ingressRules, egressRules };
 }
 
 function lossesOf(self: Peer, next: object | undefined, peers: Peers): Loss[] {

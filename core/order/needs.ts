@@ -39,8 +39,9 @@ export function requiredBy(kind: string, spec: object, vpcOfSubnet: (id: string)
     }
     case 'VPCEndpoint': {
       // Private DNS for S3 serves only callers from outside by default, and leaves the VPC to a gateway endpoint.
-      const { vpcEndpointType, privateDNSEnabled, serviceName = '', vpcID } = spec as EndpointSpec;
-      const needsGateway = vpcEndpointType === 'Interface' && privateDNSEnabled && serviceName.endsWith('.s3');
+      const { vpcEndpointType, privateDNSEnabled, dnsOptions, serviceName = '', vpcID } = spec as EndpointSpec;
+      const isInboundOnly = privateDNSEnabled && dnsOptions?.privateDNSOnlyForInboundResolverEndpoint !== false;
+      const needsGateway = vpcEndpointType === 'Interface' && isInboundOnly && serviceName.endsWith('.s3');
       return needsGateway ? [{ link: `${serviceName} gateway in ${vpcID}`, value: serviceName }] : [];
     }
     case 'Instance': {

@@ -14,6 +14,8 @@ export interface Peer<Spec = object> {
   /** Its object is leaving, so others may take what it lists. */
   readonly letsGo?: boolean;
   readonly createdAt?: string;
+  /** All that it can have attached, where that is known without a read. */
+  readonly attachments?: readonly string[];
 }
 
 /** The managed objects of one account and region. */

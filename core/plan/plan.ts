@@ -23,7 +23,6 @@ export interface Step {
   settles?: boolean;
   /** The traffic that this step interrupts. It is sent only with consent. */
   disruption?: string;
-  releases?: string;
   /** Names the change that this step is part of. If AWS refuses the step, that change is given up, and the next plan undoes it. */
   abandons?: string;
   /** Added to AWS's message when it refuses the step as invalid, or accepts it to no effect. */
