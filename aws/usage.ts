@@ -2,13 +2,15 @@ import { attachingOf, listedBy } from '../core/order/attachments.ts';
 import type { Usage } from '../core/order/claims.ts';
 import { occupantsOf } from './ec2/occupants.ts';
 import { customAclOf, customOptionsOf } from './ec2/routing/adapters.ts';
+import { tolerate } from './errors.ts';
 import type { Gateway } from './gateway.ts';
 import { aclOf } from './wafv2/associations.ts';
 
 const ATTACHMENT_OF: Record<string, (aws: Gateway, id: string) => Promise<string | undefined>> = {
   NetworkACL: customAclOf,
   DHCPOptions: customOptionsOf,
-  WebACL: aclOf,
+  // The plan itself holds back associations that cannot be read, and lets an edit of the rules go ahead.
+  WebACL: (aws, id) => aclOf(aws, id).catch(tolerate('denied')),
 };
 
 /**

@@ -54,7 +54,7 @@ describe('a sweep', () => {
     const { aws, clock, converge } = wafAccount();
     const protecting = (n: number, more = {}) =>
       webAcl(`acl-${n}`, { ...loggingTo(LOG_GROUP), resourceARNs: [`${BALANCER}${n}`], ...more });
-    for (let n = 0; n < 30; n++) await converge(protecting(n));
+    await converge(...Array.from({ length: 30 }, (_, n) => protecting(n)));
     const start = aws.calls.length;
     await clock.run(5 * MINUTE, () =>
       aws.calls.slice(start).some(({ operation }) => operation === 'ListResourcesForWebACL'),
