@@ -12,6 +12,8 @@ export interface Resource<Spec = TaggedSpec> extends ObjectName {
   /** Its name before Kustomize added a prefix or a suffix. */
   writtenName?: string;
   region?: string;
+  /** The fields of `spec` that are left to others, and so may hold anything. */
+  ignoredFields?: readonly string[];
   /** Where it is declared. */
   origin?: () => { file: string; line?: number };
 }

@@ -116,7 +116,7 @@ export class Network implements PeerLookups {
   /** Undefined for a table that is not in Git, such as a VPC's main one. */
   table(id = ''): Table | undefined {
     return remembered(this.#tables, id, () => {
-      const resource = this.inventory.find(routeTable, id);
+      const resource = unlessIgnoring(this.inventory.find(routeTable, id), 'routes');
       return (
         resource?.spec && new Table(resource, this.vpc(resource.spec.vpcID).blocks, (list) => this.#entriesOf(list))
       );
@@ -145,7 +145,12 @@ export class Network implements PeerLookups {
   group(id: string): Group {
     return remembered(this.#groups, id, () => {
       const resource = this.inventory.find(securityGroup, id);
-      return resource?.spec ? this.#groupFrom({ id, resource }, resource.spec) : unknownGroup(id, this.label(id));
+      const unknown = unknownGroup(id, this.label(id));
+      if (!resource?.spec) return unknown;
+      const group = this.#groupFrom({ id, resource }, resource.spec);
+      const rulesOf = (direction: Direction): Group[Direction] =>
+        (unlessIgnoring(resource, `${direction}Rules`) ? group : unknown)[direction];
+      return { ...group, ingress: rulesOf('ingress'), egress: rulesOf('egress') };
     });
   }
 
@@ -179,7 +184,7 @@ export class Network implements PeerLookups {
   }
 
   #entriesOf(list: string): string[] | undefined {
-    const spec = this.inventory.find(managedPrefixList, list)?.spec;
+    const spec = unlessIgnoring(this.inventory.find(managedPrefixList, list), 'entries')?.spec;
     return spec && (spec.entries ?? []).map(({ cidr }) => cidr);
   }
 
@@ -206,6 +211,11 @@ export class Network implements PeerLookups {
     const title = id ? this.label(id) : `a subnet${vpc.id && ` of ${this.label(vpc.id)}`}`;
     return { id: id ?? '', title, vpc, hosts: { IPv4, IPv6 } };
   }
+}
+
+/** A field that is left to others may hold anything, so for that field the object is as good as not in Git. */
+export function unlessIgnoring<Spec>(resource: Resource<Spec> | undefined, field: string): Resource<Spec> | undefined {
+  return resource?.ignoredFields?.includes(field) ? undefined : resource;
 }
 
 /** Whether `vpc.addresses` has all of the VPC's addresses in a family. */

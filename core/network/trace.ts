@@ -4,7 +4,7 @@ import type { Direction } from '../ec2/security-group/entries.ts';
 import type { Ranges } from '../traffic/ranges.ts';
 import type { Placement } from './ends.ts';
 import { eitherOf } from './filters.ts';
-import type { Network, Subnet } from './network.ts';
+import { unlessIgnoring, type Network, type Subnet } from './network.ts';
 import { PASSAGES, type Answer, type Check, type Hop, type Path, type ReplyStretch } from './path.ts';
 import type { Routing, Table } from './tables.ts';
 
@@ -120,7 +120,9 @@ export class Trace {
 
   /** `isOnTheWay` names the subnet, for one that holds neither end. */
   acl(subnet: Subnet, direction: Direction, address: Address, isOnTheWay = false): void {
-    if (!subnet.spec) return this.decide('acl', 'unknown', () => `the ACL of ${subnet.title} is not in Git`);
+    if (!subnet.spec || (subnet.acl && !unlessIgnoring(subnet.acl, 'entries'))) {
+      return this.decide('acl', 'unknown', () => `the ACL entries of ${subnet.title} are not in Git`);
+    }
     const acl = this.network.aclOf(subnet, direction);
     const hop = this.filter(address, [acl], (part) => acl.hopFor(part));
     const explain: Hop['explain'] = (services) => {

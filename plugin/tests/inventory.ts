@@ -35,6 +35,7 @@ export function inventoryOf(
       writtenName,
       id,
       region: managed.directives.region,
+      ignoredFields: managed.directives.ignoredFields,
       origin: () => originOf(),
       // A test looks at few of the objects, so a spec is resolved only when it is read.
       get spec() {

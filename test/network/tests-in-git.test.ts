@@ -106,6 +106,17 @@ test("a reply must reach the client's whole range of ports", () => {
   );
 });
 
+test.each([
+  ['SecurityGroup', 'db', 'spec.ingressRules'],
+  ['NetworkACL', 'back', 'spec.entries'],
+])('what %s %s leaves to others is unknown', (kind, name, field) => {
+  const annotations = { 'services.k8s.aws/ignore-field-drift': field };
+  const objects = [...network, aclOf('main', 'back', 'in allow all 0.0.0.0/0', 'out allow all 0.0.0.0/0')].map((one) =>
+    one.kind === kind && one.metadata.name === name ? { ...one, metadata: { name, annotations } } : one,
+  );
+  expect(judge([...objects, networkTestOf([query], hosts)]).results).toMatchObject([{ result: 'unknown' }]);
+});
+
 describe('in a render', () => {
   const intent = networkTestOf([query], hosts);
 
