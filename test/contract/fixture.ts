@@ -72,7 +72,7 @@ export interface Fixture {
   uncovered?: Record<string, string>;
   /** Fields whose nested fields keep their value in AWS when a spec drops them. They must still be added and changed. */
   keptWhenRemoved?: string[];
-  /** Calls of a create whose input an offline plan must spell in another way, and why. Only their order is compared. */
+  /** Calls whose input an offline plan must spell in another way, and why. Only their order is compared. */
   differsOffline?: Record<string, string>;
 }
 
