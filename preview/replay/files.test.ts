@@ -119,6 +119,9 @@ test.each([
   ['/k/xKqPzRtWmNbV/qwhzkdjrmvnxplstgbfycaoe', '/k/*/*'],
   ['/users/ann@example.com/ann%40example.com', '/users/*/*'],
   ['/ip/192.0.2.9/2001:db8::1/4111111111111111', '/ip/*/*/*'],
+  ['/s/aB3xY9z/ann%2540ab.se', '/s/*/*'],
+  ['/login&password:swordfish', '/login'],
+  ['/login%3Fswordfish', '/login'],
   ['/cart;jsessionid=abc?token=x', '/cart'],
 ])('%s is shown as %s', (path, shown) => {
   expect(maskedPath(path)).toBe(shown);
