@@ -1,9 +1,10 @@
 import type { Inventory } from '../../core/analysis/inventory.ts';
-import { asSet, groupedBy, listed, sameValue, show } from '../../core/values.ts';
+import { asSet, groupedBy, listed, sameValue, show, valueAt } from '../../core/values.ts';
 import { describeRequest } from '../../core/wafv2/evaluate/compare/example.ts';
 import type { Opening } from '../../core/wafv2/evaluate/compare/openings.ts';
-import { entriesOf, setsIn } from '../../core/wafv2/evaluate/referenced.ts';
+import { bodyLimitsOf, entriesOf, setsIn } from '../../core/wafv2/evaluate/referenced.ts';
 import { signatureOf, type ClosedGroup, type Firewall, type Rule, type Step } from '../../core/wafv2/evaluate/steps.ts';
+import type { RulesSpec } from '../../core/wafv2/rules.ts';
 import type { Time } from '../change-set.ts';
 
 /** The two sides of an edit to one web ACL. */
@@ -40,6 +41,21 @@ export function causeIn(edit: Edit, { stoppedBy, allowedBy, isBypassed }: Openin
   if (!was) return `${rule} is new, and ${allowedBy.type === 'rule' ? 'allows' : 'its group may allow'}`;
   if (signatureOf(was) !== signatureOf(allowedBy)) return changeOf(was, allowedBy, 'may allow more requests', edit);
   return `${rule} now allows requests before ${stoppedBy ? show(stoppedBy.name) : 'the default action'} can stop them`;
+}
+
+/** Edits to a web ACL's settings that weaken rules which the manifests lack, and which the proof so cannot see. */
+export function loosenedSettings(was: RulesSpec, now: RulesSpec, { steps }: Firewall): string[] {
+  const [before, after] = [bodyLimitsOf(was), bodyLimitsOf(now)];
+  const lowered = Object.keys(before).filter((type) => Number(after[type]) < Number(before[type]));
+  const groups = steps.filter(({ type }) => type === 'group').map(({ name }) => show(name));
+  const isAlwaysOn = (spec: RulesSpec): boolean =>
+    valueAt(spec, 'onSourceDDoSProtectionConfig.albLowReputationMode') === 'ALWAYS_ON';
+  return [
+    ...(lowered.length > 0 && groups.length > 0
+      ? [`less of a body on ${listed(lowered)} is seen by ${listed(groups)}`]
+      : []),
+    ...(isAlwaysOn(was) && !isAlwaysOn(now) ? ['sources of low reputation are limited only during an attack'] : []),
+  ];
 }
 
 function changeOf(was: Step, now: Step, effect: string, edit: Edit): string {

@@ -51,6 +51,25 @@ const ingress = (acl) => ({
     },
   },
 });
+const FED = { 'services.k8s.aws/ignore-field-drift': 'spec.addresses' };
+const fed = ipSet('set', { addresses: [] }, FED);
+const bots = (more = {}) => countGroup('bots', managed({ name: 'AWSManagedRulesBotControlRuleSet', ...more }));
+const noToken = block('no-token', label('awswaf:managed:token:absent'));
+const perTenant = block(
+  'rate',
+  rate(100, { aggregateKeyType: 'CUSTOM_KEYS', customKeys: [{ labelNamespace: { namespace: 'tenant:' } }] }),
+);
+const seeing = (defaultSizeInspectionLimit) =>
+  webAcl('site', {
+    ...inOrder(common()),
+    associationConfig: { requestBody: { API_GATEWAY: { defaultSizeInspectionLimit } } },
+  });
+const screening = (albLowReputationMode) => webAcl('site', { onSourceDDoSProtectionConfig: { albLowReputationMode } });
+const blocking = (statement) => site(block('rule', statement));
+const inHeaders = (matchPattern) =>
+  blocking(contains('x', { headers: { matchPattern, matchScope: 'VALUE', oversizeHandling: 'MATCH' } }));
+const inJson = (matchPattern) =>
+  blocking(contains('x', { jsonBody: { matchPattern, matchScope: 'VALUE', oversizeHandling: 'CONTINUE' } }));
 const reportOn = (before, after) => previewOf([before].flat(), [after].flat());
 
 const office = site(allow('office', inIpSet('set')), admin);
@@ -182,12 +201,38 @@ test.each([
     [site(admin), webAcl('b'), ingress('b')],
     'Ingress default/shop moves its load balancer from the web ACL site to b',
   ],
+  ['the rule of a set that a program feeds goes', [banned, fed], [site(), fed], 'rule "banned" is removed'],
+  ['an allow set is left to a program', [office, set()], [office, fed], 'rule "office" may allow more'],
+  ['the group that labels tokens goes', site(bots(), noToken), site(noToken), 'rule "no-token" may match fewer'],
+  [
+    'or is scoped down',
+    site(bots(), noToken),
+    site(bots({ scopeDownStatement: is('/a') }), noToken),
+    'rule "no-token" may match fewer',
+  ],
+  ["a lone group stops reading another's label", shared(noToken), shared(), 'rule "no-token" is removed'],
+  [
+    'fewer requests get the label that a rate is counted by',
+    site(count('tag', startsWith('/a'), 'tenant:a'), perTenant),
+    site(count('tag', startsWith('/ab'), 'tenant:a'), perTenant),
+    'rule "rate" may match fewer',
+  ],
+  ['a managed group sees less', seeing('KB_64'), seeing('KB_16'), 'less of a body on API_GATEWAY is seen by "common"'],
+  ['screening is no longer always on', screening('ALWAYS_ON'), site(), 'limited only during an attack'],
+  ['a header is left out', inHeaders({ all: {} }), inHeaders({ excludedHeaders: ['a'] }), 'may match fewer'],
+  ['a JSON path is left out', inJson({ all: {} }), inJson({ includedPaths: ['/a'] }), 'may match fewer'],
+  ['a pattern minds case', blocking(regex('(?i)^/wp')), blocking(regex('^/wp')), 'may match fewer'],
+  ['ignoring case widens a negated class', blocking(regex('^/[^a]')), blocking(regex('(?i)^/[^a]')), 'may match fewer'],
+  [
+    'decoding can eat the start of a text, as in %2admin',
+    blocking(contains('admin')),
+    blocking(contains('admin', PATH, 'URL_DECODE')),
+    'may match fewer',
+  ],
   ['an Ingress names none', ingress('theirs'), ingress('none'), 'one of the two is not in these manifests'],
 ])('it warns when %s', async (_, before, after, message) => {
   expect(messageOf(await reportOn(before, after), 'waf-weakened')).toContain(message);
 });
-
-const blocking = (statement) => site(block('rule', statement));
 
 test.each([
   ['a block is added', site(admin), site(block('new', sqli()), common(), admin)],
@@ -212,6 +257,20 @@ test.each([
     blocking(startsWith('/admin')),
     blocking(startsWith('/admin', PATH, 'URL_DECODE', 'LOWERCASE')),
   ],
+  [
+    'a block that ignored case also decodes',
+    blocking(contains('/wp-', PATH, 'LOWERCASE')),
+    blocking(contains('/wp-', PATH, 'URL_DECODE', 'LOWERCASE')),
+  ],
+  ['a pattern ignores case', blocking(regex('^/(wp|php)/')), blocking(regex('(?i)^/(wp|php)/'))],
+  ['more headers are inspected', inHeaders({ includedHeaders: ['a'] }), inHeaders({ includedHeaders: ['a', 'b'] })],
+  ['no header is left out', inHeaders({ excludedHeaders: ['a'] }), inHeaders({ all: {} })],
+  ['all of a JSON body is inspected', inJson({ includedPaths: ['/a'] }), inJson({ all: {} })],
+  ['a managed group sees more', seeing('KB_16'), seeing('KB_64')],
+  ['screening is always on', site(), screening('ALWAYS_ON')],
+  ['a set that a program feeds is blocked', [site(), fed], [banned, fed]],
+  ['a rule reads the token labels of a group', site(bots()), site(bots(), noToken)],
+  ["a lone group reads another's label", shared(), shared(noToken)],
   ['a block loses an exception', blocking(and(is('/a'), not(geo('SE')))), blocking(or(is('/a'), is('/b')))],
   ['more countries are blocked', blocking(geo('SE')), blocking(geo('SE', 'NO'))],
   ['a size limit falls', blocking(size('GT', 100)), blocking(size('GE', 50))],
@@ -250,6 +309,7 @@ test.each([
     [block('reader', label('x')), count('tag', is('/x'), 'x')],
     '"reader", which can never match: it reads the label "x", which is added later, by "tag"',
   ],
+  ['warning', [common(), noToken], 'which no earlier rule adds'],
   ['warning', [block('reader', label('x'))], 'which no earlier rule adds'],
   [
     'warning',

@@ -4,7 +4,7 @@ import { idleRulesOf } from '../../core/wafv2/evaluate/compare/idle-rules.ts';
 import { openingsBetween, type Opening } from '../../core/wafv2/evaluate/compare/openings.ts';
 import { TooHard } from '../../core/wafv2/evaluate/compare/solver.ts';
 import { firewallOf } from '../../core/wafv2/evaluate/firewall.ts';
-import { nameAt, setsIn, specAt } from '../../core/wafv2/evaluate/referenced.ts';
+import { MATCHING_FIELDS, nameAt, setsIn, specAt } from '../../core/wafv2/evaluate/referenced.ts';
 import { sameFirewall, type Firewall } from '../../core/wafv2/evaluate/steps.ts';
 import { ipSet } from '../../core/wafv2/ip-set.ts';
 import { regexPatternSet } from '../../core/wafv2/regex-pattern-set.ts';
@@ -18,29 +18,41 @@ import { finding, type Topic } from '../findings.ts';
 import { standInOf } from '../knowledge.ts';
 import type { SideObject, Sides } from '../pairs.ts';
 import type { Finding } from '../report.ts';
-import { causeIn, describeOpenings } from './waf-causes.ts';
+import { causeIn, describeOpenings, loosenedSettings } from './waf-causes.ts';
 
 type Inventories = Record<Time, Inventory>;
 
 const NO_FIREWALL: Firewall = { steps: [], defaultAction: 'allow', labellers: [] };
-const ENTRY_FIELDS = ['addresses', 'regularExpressionList'];
 const TOO_HARD = 'its rules are too entangled for the two sides to be compared';
 
 function wafSubjects({ subjects }: ChangeSet): Subject[] {
   return subjects.filter(({ kind }) => kind.service === webAcl.service);
 }
 
+function ignoredAt({ base, latest }: Subject, time: Time): readonly string[] {
+  return ((time === 'before' && base) || latest).directives.ignoredFields;
+}
+
+function isUnchanged(subject: Subject): boolean {
+  return subject.before === subject.after && sameValue(ignoredAt(subject, 'before'), ignoredAt(subject, 'after'));
+}
+
 function inventoriesOf(changeSet: ChangeSet): Inventories {
   const at = (time: Time): Inventory =>
     new Inventory(
-      wafSubjects(changeSet).map((subject) => ({ ...subject.named, id: standInOf(subject), spec: subject[time] })),
+      wafSubjects(changeSet).map((subject) => ({
+        ...subject.named,
+        id: standInOf(subject),
+        spec: subject[time],
+        ignoredFields: ignoredAt(subject, time),
+      })),
     );
   return { before: at('before'), after: at('after') };
 }
 
 /** Warns of every edit that cannot be shown to let nothing more through, and of rules that newly do nothing. */
 export function checkProtection(changeSet: ChangeSet): Finding[] {
-  if (wafSubjects(changeSet).every(({ before, after }) => before === after)) return [];
+  if (wafSubjects(changeSet).every(isUnchanged)) return [];
   const inventories = inventoriesOf(changeSet);
   const firewallAt = (subject: Subject<RulesSpec>, time: Time): Firewall | undefined =>
     subject[time] && firewallOf(subject[time], inventories[time]);
@@ -62,7 +74,7 @@ export function checkProtection(changeSet: ChangeSet): Finding[] {
 /** An edit to a set that no rule here uses may open or close, for all that these manifests say. */
 function setsUsedElsewhere(changeSet: ChangeSet, inventory: Inventory): Finding[] {
   const edited = [...changeSet.changed(ipSet), ...changeSet.changed(regexPatternSet)].filter(
-    ({ before, after }) => before && after && ENTRY_FIELDS.some((field) => !sameValue(before[field], after[field])),
+    ({ before, after }) => before && after && MATCHING_FIELDS.some((field) => !sameValue(before[field], after[field])),
   );
   if (edited.length === 0) return [];
   const used = [...inventory.ofKind(webAcl), ...inventory.ofKind(ruleGroup)]
@@ -96,7 +108,7 @@ function describeLoss(pairs: [Firewall, Firewall][], causeOf: (opening: Opening)
 }
 
 function weakening({ subject, before, after }: Revised, inventories: Inventories): Finding[] {
-  if (!before || !after || sameFirewall(before, after)) return [];
+  if (!before || !after || !subject.before || !subject.after) return [];
   const pairs: [Firewall, Firewall][] = [[before, after]];
   // A group that no ACL here uses may be followed by any rule, also by one that blocks everything.
   if (subject.kind.name === ruleGroup.name) {
@@ -105,23 +117,18 @@ function weakening({ subject, before, after }: Revised, inventories: Inventories
       { ...after, defaultAction: 'block' },
     ]);
   }
-  const loss = describeLoss(pairs, (opening) => causeIn({ firewalls: { before, after }, inventories }, opening));
+  const edit = { firewalls: { before, after }, inventories };
+  const ofRules = sameFirewall(before, after) ? '' : describeLoss(pairs, (opening) => causeIn(edit, opening));
+  const loss = [ofRules, ...loosenedSettings(subject.before, subject.after, before)].filter(Boolean).join('; ');
   return loss ? [finding('waf-weakened', subject, `may let more through: ${loss}.`)] : [];
 }
 
 function newlyIdle({ subject, before, after }: Revised): Finding[] {
   if (!after || (before && sameFirewall(before, after))) return [];
-  // A group alone cannot tell which labels the rules before it add.
-  const readsOthers = (rule: string): boolean =>
-    subject.kind.name === ruleGroup.name &&
-    after.steps.some(({ name, reads }) => name === rule && reads.some(({ key }) => key.name.startsWith('awswaf:')));
   const now = unlessTooHard(() => idleRulesOf(after)) ?? [];
   const was = (now.length > 0 && before && unlessTooHard(() => idleRulesOf(before))) || [];
   return now
-    .filter(
-      ({ rule, mayBeMeant }) =>
-        !readsOthers(rule) && !was.some((old) => old.rule === rule && old.mayBeMeant === mayBeMeant),
-    )
+    .filter(({ rule, mayBeMeant }) => !was.some((old) => old.rule === rule && old.mayBeMeant === mayBeMeant))
     .map(({ rule, why, mayBeMeant }) =>
       finding('waf-rule-idle', subject, `has the rule ${show(rule)}, which ${why}.`, mayBeMeant ? 'note' : 'warning'),
     );

@@ -153,7 +153,7 @@ export class LoggedTrial implements Trial {
     const isListed = labels.some((name) => matchesInFull(asked.label, name));
     if (!isListed && (!webAcl || labels.length >= MOST_LABELS)) return undefined;
     if (asked.group) return this.#labelsAlike(asked, isListed) ? isListed : undefined;
-    // A request has one region, and one state of its token.
+    // A request has one region.
     const namespace = asked.label.name.slice(0, asked.label.name.lastIndexOf(':') + 1);
     return isListed || labels.some((name) => name.startsWith(namespace)) ? isListed : undefined;
   }

@@ -5,7 +5,7 @@ import { addressIn } from '../fields.ts';
 import { ruleGroup } from '../rule-group.ts';
 import { rulesToAws, type RulesSpec } from '../rules.ts';
 import { ALWAYS, and, fact, isPresent, NEVER, not, opaque, or, type Condition } from './conditions.ts';
-import { hasLabel, mayBeSkipped, type Context, type Labeller } from './labels.ts';
+import { hasLabel, mayBeSkipped, UNSEEN_RULES, type Context, type Labeller } from './labels.ts';
 import { ANY_ACTION, publishedOf, type Action } from './managed-groups.ts';
 import { bodyLimitsOf, entriesOf, specAt } from './referenced.ts';
 import { conditionOf, type Surroundings } from './statements.ts';
@@ -56,6 +56,7 @@ class Builder {
     this.#acl = acl;
     this.#inventory = inventory;
     this.#context = `${acl.defaultAction ? 'webacl' : 'rulegroup'}:${acl.name}`;
+    if (!acl.defaultAction) this.labellers.push(UNSEEN_RULES);
   }
 
   add(outer: AwsRule): void {
@@ -120,7 +121,7 @@ class Builder {
     const named = addressIn(ARN)?.Name;
     const published = managed
       ? publishedOf(VendorName, Name)
-      : { actions: ANY_ACTION, labelPrefix: `awswaf:ACCOUNT:rulegroup:${named ? `${named}:` : ''}` };
+      : { actions: ANY_ACTION, labelPrefixes: [`awswaf:ACCOUNT:rulegroup:${named ? `${named}:` : ''}`] };
     const place = this.#place(outer);
     const overrides = overridesOf({ ExcludedRules, RuleActionOverrides });
     const identity = digest(settings);
@@ -128,8 +129,8 @@ class Builder {
     const scope = this.#condition(ScopeDownStatement, place, this.#context, ALWAYS);
     const group = managed ? `${VendorName}#${Name}` : (named ?? ARN);
     this.steps.push({ type: 'group', ...place, ...published, identity, group, scope, overrides, cutShort });
-    const { labelPrefix: prefix } = published;
-    this.labellers.push({ type: 'group', rule: place.name, when: scope, prefix, group: identity, cutShort });
+    const { labelPrefixes: prefixes } = published;
+    this.labellers.push({ type: 'group', rule: place.name, when: scope, prefixes, group: identity, cutShort });
   }
 
   #condition(statement: Statement | undefined, place: Placed, context: Context, runs: Condition): Condition {

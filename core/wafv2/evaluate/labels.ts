@@ -8,8 +8,11 @@ export type Labeller = { when: Condition; rule: string } & (
   | { type: 'rule'; context: Context; names: string[] }
   | { type: 'geo'; from?: Forwarded }
   /** A prefix of `awswaf:ACCOUNT:` stands for any account. */
-  | { type: 'group'; prefix: string; group: string; cutShort?: string }
+  | { type: 'group'; prefixes: string[]; group: string; cutShort?: string }
 );
+
+/** The rules that run before a rule group, in a web ACL that is not in the manifests. */
+export const UNSEEN_RULES: Labeller = { type: 'group', rule: '', when: ALWAYS, prefixes: ['awswaf:'], group: 'unseen' };
 
 /** Whether a label, without its prefix, ends in the key's components or has them among its namespaces. */
 function matchesLocally({ scope, name }: LabelKey, label: string): boolean {
@@ -45,8 +48,8 @@ export function addsLabel(labeller: Labeller, key: LabelKey, context: Context): 
   }
   if (!isPrefixed) return NEVER;
   if (labeller.type === 'geo') return and(labeller.when, geoLabel(key, labeller.from));
-  const { prefix, group, cutShort, when } = labeller;
-  return mayStartWith(inAnyAccount(key), prefix)
+  const { prefixes, group, cutShort, when } = labeller;
+  return prefixes.some((prefix) => mayStartWith(inAnyAccount(key), prefix))
     ? and(when, fact({ type: 'label', label: key, group, cutShort }))
     : NEVER;
 }
@@ -67,8 +70,6 @@ function geoLabel(key: LabelKey, from: Forwarded | undefined): Condition {
 
 /** Whether the request has a label, given all that ran before the rule that asks. */
 export function hasLabel(key: LabelKey, context: Context, earlier: readonly Labeller[]): Condition {
-  // WAF's token handling adds these, and AWS does not say exactly when.
-  if (/^awswaf:managed:(token|captcha):/.test(key.name)) return fact({ type: 'label', label: key });
   return or(...earlier.map((labeller) => addsLabel(labeller, key, context)));
 }
 

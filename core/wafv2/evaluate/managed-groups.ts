@@ -23,6 +23,9 @@ const CHALLENGING_GROUPS: Record<string, string> = {
   AWSManagedRulesAntiDDoSRuleSet: 'anti-ddos',
 };
 
+/** Only the challenging groups label the state of a request's token. */
+const TOKEN_PREFIXES = ['awswaf:managed:token:', 'awswaf:managed:captcha:'];
+
 /** The one rule of a blocking group that only counts. */
 const COUNTING_RULE = 'AWSManagedIPDDoSList';
 
@@ -30,8 +33,8 @@ const COUNTING_RULE = 'AWSManagedIPDDoSList';
 export interface Published {
   /** How its rules can end a request, unless they are overridden. */
   actions: Action[];
-  /** What all its labels start with. */
-  labelPrefix: string;
+  /** Each of its labels starts with one of these. */
+  labelPrefixes: string[];
 }
 
 export const ANY_ACTION: Action[] = ['block', 'captcha', 'challenge', 'allow'];
@@ -39,9 +42,12 @@ export const ANY_ACTION: Action[] = ['block', 'captcha', 'challenge', 'allow'];
 export function publishedOf(vendor: string, name: string): Published {
   const inTable = (table: Record<string, string>): boolean => vendor === 'AWS' && Object.hasOwn(table, name);
   const prefixIn = (table: Record<string, string>): string => `awswaf:managed:aws:${table[name]}:`;
-  if (inTable(BLOCKING_GROUPS)) return { actions: ['block'], labelPrefix: prefixIn(BLOCKING_GROUPS) };
-  if (!inTable(CHALLENGING_GROUPS)) return { actions: ANY_ACTION, labelPrefix: 'awswaf:managed:' };
-  return { actions: ['block', 'captcha', 'challenge'], labelPrefix: prefixIn(CHALLENGING_GROUPS) };
+  if (inTable(BLOCKING_GROUPS)) return { actions: ['block'], labelPrefixes: [prefixIn(BLOCKING_GROUPS)] };
+  if (!inTable(CHALLENGING_GROUPS)) return { actions: ANY_ACTION, labelPrefixes: ['awswaf:managed:'] };
+  return {
+    actions: ['block', 'captcha', 'challenge'],
+    labelPrefixes: [prefixIn(CHALLENGING_GROUPS), ...TOKEN_PREFIXES],
+  };
 }
 
 /** The action that a rule has in its group, where the group leaves no choice. */

@@ -50,7 +50,7 @@ const leaf = fc.oneof(
       .map(([match, text, steps]) => match(text, PATH, ...steps)),
   },
   fc.tuple(one('EQ', 'NE', 'LT', 'LE', 'GT', 'GE'), fc.nat(4)).map(([comparison, bytes]) => size(comparison, bytes)),
-  one('^/(a|b)$', '^/(a|b|ab)$', 'a|b', 'a').map((pattern) => regex(pattern)),
+  one('^/(a|b)$', '^/(a|b|ab)$', 'a|b', 'a', '(?i)a').map((pattern) => regex(pattern)),
   one(geo('SE'), geo('SE', 'NO'), inIpSet('set'), is('1', header('x'))),
   one(label('x'), label('y'), label('awswaf:111122223333:rulegroup:shared:x')),
   fc.tuple(one('FIRST', 'ANY'), one('MATCH', 'NO_MATCH')).map(([position, fallback]) => forwarded(position, fallback)),

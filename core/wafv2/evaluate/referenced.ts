@@ -1,4 +1,4 @@
-import type { Inventory } from '../../analysis/inventory.ts';
+import type { Inventory, Resource } from '../../analysis/inventory.ts';
 import type { Kind } from '../../kind.ts';
 import { isFields } from '../../values.ts';
 import { addressIn } from '../fields.ts';
@@ -6,6 +6,14 @@ import { ipSet } from '../ip-set.ts';
 import { regexPatternSet } from '../regex-pattern-set.ts';
 import type { WafSpec } from '../resource.ts';
 import type { BodyLimits } from './conditions.ts';
+
+/** The fields that say which requests a resource matches. */
+export const MATCHING_FIELDS = ['addresses', 'regularExpressionList', 'rules'];
+
+/** Undefined if the entries or rules are left to others, as those of a set that a program feeds are. */
+export function bindingSpec<Spec>(resource: Resource<Spec> | undefined): Spec | undefined {
+  return resource?.ignoredFields?.some((field) => MATCHING_FIELDS.includes(field)) ? undefined : resource?.spec;
+}
 
 /** The spec behind a resolved reference. ACK's manifests can only give an ARN, which holds the resource's name. */
 export function specAt<Spec extends WafSpec, Raw>(
@@ -15,7 +23,7 @@ export function specAt<Spec extends WafSpec, Raw>(
 ): Spec | undefined {
   const { Name, Scope } = addressIn(arn) ?? {};
   const named = inventory.ofKind(kind).filter(({ spec }) => spec && spec.name === Name && spec.scope === Scope);
-  return (inventory.find(kind, arn) ?? (named.length === 1 ? named[0] : undefined))?.spec;
+  return bindingSpec(inventory.find(kind, arn) ?? (named.length === 1 ? named[0] : undefined));
 }
 
 export function nameAt(arn: string, inventory: Inventory): string {

@@ -103,14 +103,17 @@ function byAddress(
 
 function overRate(member: RateBasedStatement, around: Surroundings): Condition {
   const { Limit: limit = 0, EvaluationWindowSec: seconds = 300, ScopeDownStatement, ...aggregation } = member;
-  const scope = ScopeDownStatement ? conditionOf(ScopeDownStatement, around) : ALWAYS;
   const { ForwardedIPConfig: forwarded, AggregateKeyType, CustomKeys = [] } = aggregation;
   const isForwarded = AggregateKeyType === 'FORWARDED_IP' || CustomKeys.some(({ ForwardedIP }) => ForwardedIP);
   // A request that lacks one of the keys is neither counted nor limited.
   const hasKeys = [isForwarded ? forwarded?.HeaderName : undefined, ...CustomKeys.map(({ Header }) => Header?.Name)]
     .filter((name) => name !== undefined)
     .map((name) => isPresent({ type: 'header', name: name.toLowerCase() }));
-  return and(scope, ...hasKeys, fact({ type: 'rate', limit, seconds, aggregation, scope }));
+  const hasLabels = CustomKeys.flatMap(({ LabelNamespace }) =>
+    LabelNamespace ? around.hasLabel({ scope: 'NAMESPACE', name: LabelNamespace.Namespace ?? '' }) : [],
+  );
+  const scope = and(ScopeDownStatement ? conditionOf(ScopeDownStatement, around) : ALWAYS, ...hasKeys, ...hasLabels);
+  return and(scope, fact({ type: 'rate', limit, seconds, aggregation, scope }));
 }
 
 function typesOf(steps: readonly { Type?: string; Priority?: number }[] = []): string[] {

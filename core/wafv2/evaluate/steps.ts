@@ -59,7 +59,8 @@ export interface Firewall {
 export function endsWith(action: Action, tokens: Tokens): Condition {
   if (action === 'captcha' || action === 'challenge') return not(tokens[action]);
   if (action === 'monetize') return opaque('only AWS knows whether a request is paid for');
-  return action === 'count' ? NEVER : ALWAYS;
+  if (action === 'allow' || action === 'block') return ALWAYS;
+  return action === 'count' ? NEVER : opaque(`this version of ackord cannot judge the action ${String(action)}`);
 }
 
 const signatures = new WeakMap<Step, string>();

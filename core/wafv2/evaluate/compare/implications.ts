@@ -17,6 +17,7 @@ export function implies(a: Condition, b: Condition): boolean {
       (a.action === b.action || a.action === 'captcha') && a.seconds <= b.seconds && isSubset(a.domains, b.domains)
     );
   }
+  if (a.type === 'oversize' && b.type === 'oversize') return selectsMore(b.part, a.part);
   if (a.type !== 'text' || b.type !== 'text' || !isWithin(a, b.part)) return false;
   if (isAnyLength(b.test)) return true;
   const known = carried(a, b.transformations);
@@ -35,6 +36,10 @@ function hasOneValue({ type }: Part): boolean {
   return ['method', 'path', 'query', 'fragment', 'ja3Fingerprint', 'ja4Fingerprint'].includes(type);
 }
 
+function isItems(part: Part): part is Part & { type: 'headers' | 'cookies' } {
+  return part.type === 'headers' || part.type === 'cookies';
+}
+
 function isAnyLength(test: TextTest): boolean {
   return test.type === 'size' && test.comparison === 'GE' && test.size === 0;
 }
@@ -51,19 +56,39 @@ function isWithin({ part, test, transformations }: Text, wider: Part): boolean {
     const seesMore = Object.entries(part.limits).every(([type, limit]) => limit <= (wider.limits[type] ?? 0));
     return survivesMore && seesMore && transformations.every((type) => /^(LOWERCASE|URL_DECODE)/.test(type));
   }
-  return 'scope' in part && 'scope' in wider && wider.scope === 'ALL' && sameValue({ ...part, scope: 'ALL' }, wider);
+  return 'scope' in part && 'scope' in wider && ['ALL', part.scope].includes(wider.scope) && selectsMore(wider, part);
 }
 
-/** What a text fact says about its value after other transformations, which must begin with its own. */
-function carried({ test, transformations: own }: Text, transformations: readonly string[]): TextTest | undefined {
+/** Whether `wider` has all the headers, cookies or JSON paths that `part` has. */
+function selectsMore(wider: Part, part: Part): boolean {
+  if (wider.type === 'json' && part.type === 'json') {
+    const hasPaths = !wider.paths || (part.paths !== undefined && isSubset(part.paths, wider.paths));
+    return hasPaths && sameValue(part.limits, wider.limits);
+  }
+  if (!isItems(wider) || !isItems(part) || wider.type !== part.type) return false;
+  const { included, excluded = [] } = wider;
+  if (!part.included) return !included && isSubset(excluded, part.excluded ?? []);
+  return part.included.every((name) => included?.includes(name) ?? !excluded.includes(name));
+}
+
+/** Whether a transformation decodes URLs, and leaves the text that a test found where it is, in any case of letters. */
+function survivesDecoding(test: TextTest, type: string): boolean {
+  if (test.type !== 'bytes' || !type.startsWith('URL_DECODE') || /[%+]/.test(test.bytes)) return false;
+  if (test.position === 'EXACTLY' || test.position === 'STARTS_WITH') return true;
+  // A percent sign before the text could take its first bytes for an escape, or decode to a letter that joins a word.
+  return test.position !== 'CONTAINS_WORD' && !/^([\da-f]|u[\da-f]{4})/i.test(test.bytes.padEnd(5, '0'));
+}
+
+/** What a text fact says about its value after other transformations, which must include its own. */
+function carried({ test, transformations: own }: Text, all: readonly string[]): TextTest | undefined {
+  const transformations = sameValue(own, ['LOWERCASE']) && survivesDecoding(test, all[0] ?? '') ? all.slice(1) : all;
   if (!sameValue(own, transformations.slice(0, own.length))) return undefined;
   return transformations.slice(own.length).reduce<TextTest | undefined>((known, type) => {
     if (known?.type !== 'bytes') return type === 'LOWERCASE' && known?.type === 'size' ? known : undefined;
     if (type === 'LOWERCASE') return { ...known, bytes: lowercase(known.bytes) };
     const bytes = transformed(known.bytes, type);
     if (known.position === 'EXACTLY') return typeof bytes === 'string' ? { ...known, bytes } : undefined;
-    const keepsStart = known.position === 'STARTS_WITH' && type.startsWith('URL_DECODE') && !/[%+]/.test(known.bytes);
-    return keepsStart ? known : undefined;
+    return survivesDecoding(known, type) ? known : undefined;
   }, test);
 }
 
@@ -81,8 +106,7 @@ function testImplies(a: TextTest, b: TextTest): boolean {
   if (a.type === 'sqli') return b.type === 'sqli' && b.isSensitive;
   if (b.type === 'size' && a.type !== 'bytes')
     return a.type === 'size' && lengthsOf(a, b).every((length) => fits(b, length));
-  if (a.type === 'pattern')
-    return b.type === 'pattern' && isSubset(alternativesOf(a.pattern), alternativesOf(b.pattern));
+  if (a.type === 'pattern') return b.type === 'pattern' && patternImplies(a.pattern, b.pattern);
   if (a.type !== 'bytes') return false;
   if (a.position === 'EXACTLY') return testerOf(b)(a.bytes) === true;
   if (b.type === 'size') return ['GT', 'GE'].includes(b.comparison) && fits(b, a.bytes.length);
@@ -111,17 +135,24 @@ function lengthsOf(a: SizeTest, b: SizeTest): number[] {
     .filter((length) => length >= 0 && fits(a, length));
 }
 
+const ANY_CASE = '(?i)';
+
+function patternImplies(a: string, b: string): boolean {
+  if (a.startsWith(ANY_CASE) && !b.startsWith(ANY_CASE)) return false;
+  const [own, others] = [a, b].map((pattern) => alternativesOf(pattern.replace(/^\(\?i\)/, '')));
+  return own !== undefined && others !== undefined && isSubset(own, others);
+}
+
 /** Spells out a pattern that is plain text around one list of choices, such as `^/(admin|login)`. */
-function alternativesOf(pattern: string): string[] {
-  const [, flags = '', rest = ''] = /^(\(\?i\))?([^]*)$/.exec(pattern) ?? [];
+function alternativesOf(pattern: string): string[] | undefined {
   const plain = String.raw`(?:[\w/^$.*+?=:, -]|\\[^\dQEcxpPgk])`;
-  const bare = new RegExp(`^()((?:${plain}|\\|)*)()$`).exec(rest);
+  const bare = new RegExp(`^()((?:${plain}|\\|)*)()$`).exec(pattern);
   const grouped = new RegExp(String.raw`^(${plain}*)\((?:\?:)?((?![?*])(?:${plain}|\|)*)\)(?![*+?])(${plain}*)$`).exec(
-    rest,
+    pattern,
   );
   const [, before, choices, after] = bare ?? grouped ?? [];
-  if (choices === undefined || choices.includes('\\|')) return [pattern];
-  return choices.split('|').map((choice) => JSON.stringify([flags, before, choice, after]));
+  if (choices === undefined || choices.includes('\\|')) return undefined;
+  return choices.split('|').map((choice) => JSON.stringify([before, choice, after]));
 }
 
 /** Whether no request meets a fact, because it looks for capitals in text that was just put in lower case. */

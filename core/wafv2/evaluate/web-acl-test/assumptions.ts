@@ -40,14 +40,13 @@ export function answersFrom(assume: Assumptions, { steps }: Firewall): Omit<Tria
     return addsNone ? false : assumed.get(condition.label.name);
   }
 
-  function answerFor(group: ClosedGroup): GroupAnswer | undefined {
+  function answerFor(group: ClosedGroup): GroupAnswer {
     const matches = [...assumed]
       .filter(([name, holds]) => holds && name.startsWith(`${group.name}/`))
       .map(([name]) => name.slice(group.name.length + 1))
       .map((rule) => ({ rule, action: publishedAction(group, rule) ?? 'block' }));
     const whole = assumed.get(group.name);
-    if (whole === undefined && matches.length === 0) return undefined;
-    return { matches: whole ? [...matches, { action: 'block' }] : matches, isComplete: true };
+    return { matches: whole ? [...matches, { action: 'block' }] : matches, isComplete: whole !== undefined };
   }
 
   return { answer, answerFor };

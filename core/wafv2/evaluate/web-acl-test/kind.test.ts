@@ -9,6 +9,7 @@ import {
   contains,
   count,
   enforce,
+  inOrder,
   is,
   label,
   managed,
@@ -17,7 +18,7 @@ import {
   site,
   startsWith,
 } from '../../../../test/sandbox/firewall.ts';
-import { geo } from '../../../../test/sandbox/waf.ts';
+import { geo, inIpSet, ipSet, webAcl } from '../../../../test/sandbox/waf.ts';
 import { webAclTest } from './kind.ts';
 
 const BOTS = 'awswaf:managed:aws:core-rule-set:BadBots_Header';
@@ -30,9 +31,13 @@ const acl = site(
   block('bots', label(BOTS)),
 );
 
-function run(expected, webAcl = acl) {
+function run(expected, webAcl = acl, ...others) {
   const spec = { webACL: 'site', expect: [{ name: 'it', ...expected }] };
-  const objects = [webAcl, { apiVersion: 'ackord/v1alpha1', kind: 'WebACLTest', metadata: { name: 'test' }, spec }];
+  const objects = [
+    webAcl,
+    ...others,
+    { apiVersion: 'ackord/v1alpha1', kind: 'WebACLTest', metadata: { name: 'test' }, spec },
+  ];
   const render = renderFiles(
     objects.map((object) => ({ name: 'a.json', text: JSON.stringify(object), role: 'given' })),
   );
@@ -58,6 +63,7 @@ test.each([
   ['pass', { request: home, assume: { common: 'match' }, action: 'block', rule: 'common' }],
   ['pass', { request: home, assume: { 'common/Bots': 'match' }, action: 'block', rule: 'common/Bots' }],
   ['pass', { request: home, assume: { ...calm, 'common/Size': 'match' }, action: 'allow' }],
+  ['unknown', { request: home, assume: { 'common/Size': 'match', [BOTS]: 'no-match' }, action: 'allow' }],
   ['pass', { request: home, assume: { ...calm, [BOTS]: 'match' }, action: 'block', rule: 'bots' }],
   ['fail', { request: { path: '/admin' }, assume: { admin: 'no-match' }, action: 'allow' }],
 ])('the result is %s for %j', (result, expected) => {
@@ -79,6 +85,19 @@ test('an unknown result names the missing fact', () => {
   expect(run({ request: {}, assume: calm, action: 'allow' }).detail).toContain(
     `"abroad" may match, as the request's country is not known`,
   );
+});
+
+test('what is left to others is unknown', () => {
+  const ignoring = (field) => ({ 'services.k8s.aws/ignore-field-drift': field });
+  const expected = { request: { clientIP: '192.0.2.9' }, action: 'allow' };
+  const fed = ipSet('fed', { addresses: [] }, ignoring('spec.addresses'));
+  expect(run(expected, site(block('banned', inIpSet('fed'))), fed).result).toBe('unknown');
+  expect(run(expected, webAcl('site', {}, ignoring('spec.rules'))).result).toBe('unknown');
+});
+
+test('an empty list of resources does not say how much of a body WAF sees', () => {
+  const unused = webAcl('site', { ...inOrder(block('x', contains('x', { body: {} }))), resourceARNs: [] });
+  expect(run({ request: { body: `${'a'.repeat(9000)}x` }, action: 'allow' }, unused).result).toBe('unknown');
 });
 
 test('the order of headers is known only if it is given', () => {

@@ -5,6 +5,7 @@ import { webAcl } from '../../web-acl/kind.ts';
 import { firewallOf } from '../firewall.ts';
 import { deciderOf, judgeOf, type Ending, type Verdict } from '../judge.ts';
 import { Matcher, type Trial } from '../matcher.ts';
+import { bindingSpec } from '../referenced.ts';
 import { bytesOf, type WebRequest } from '../request.ts';
 import { DEFAULT_RULE, type Firewall, type Step } from '../steps.ts';
 import { isUnknown } from '../truth.ts';
@@ -18,9 +19,10 @@ export const webAclTest: TestKind<WebAclTestSpec> = {
 
   run(spec, context) {
     const { inventory, report } = context;
-    const acl = context.lookUp(webAcl, spec.webACL, ['spec', 'webACL'])?.spec;
+    const acl = bindingSpec(context.lookUp(webAcl, spec.webACL, ['spec', 'webACL']));
     const firewall = acl && firewallOf(acl, inventory);
-    const onlyAlbs = acl?.resourceARNs?.every((arn) => arn.includes(':elasticloadbalancing:'));
+    const arns = acl?.resourceARNs ?? [];
+    const onlyAlbs = arns.length > 0 && arns.every((arn) => arn.includes(':elasticloadbalancing:'));
     const matcher = new Matcher();
     return spec.expect.map((expected, index) => {
       const { assume = {} } = expected;
