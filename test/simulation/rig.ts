@@ -5,7 +5,7 @@ import { adapters } from '../../aws/adapters.ts';
 import { gatewayPool } from '../../aws/gateways.ts';
 import type { Call } from '../../aws/transport.ts';
 import { Engine } from '../../controller/engine/engine.ts';
-import { DEFAULT_SETTINGS } from '../../controller/engine/settings.ts';
+import { DEFAULT_SETTINGS, type Settings } from '../../controller/engine/settings.ts';
 import { KubeError, type KubeApi } from '../../kube/api.ts';
 import { createMemoryAws } from '../sandbox/proxy/memory/memory.ts';
 import { diceFor, type Dice } from './dice.ts';
@@ -36,6 +36,7 @@ export class Rig {
   readonly violations: string[] = [];
   /** How often a Kubernetes write is refused, or its reply lost. */
   kubeFaultRate = 0;
+  protected readonly settings: Partial<Settings> = {};
   readonly #kinds: readonly string[];
   readonly #bug: Bug;
   readonly #startedAt: number;
@@ -80,7 +81,7 @@ export class Rig {
     const transport = (call: Call) => this.#overNetwork(signal, () => this.deliver(call, signal));
     const write = (line: string) => this.violate('Never silent', `the controller logged ${line}`);
     void new Engine({
-      settings: { ...DEFAULT_SETTINGS, cluster: { id: 'simulation', holder: 'holder' } },
+      settings: { ...DEFAULT_SETTINGS, ...this.settings, cluster: { id: 'simulation', holder: 'holder' } },
       adapters: adapters
         .filter(({ kind }) => this.#kinds.includes(kind.name))
         .map((adapter) => this.#bug.adapter?.(adapter) ?? adapter),

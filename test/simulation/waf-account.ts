@@ -85,6 +85,12 @@ export function wafAccount(region = 'us-east-1', adapters = wafAdapters, connect
       return condition(found, 'Ready').message;
     },
     delete: (object: KubeObject) => kube.delete(pluralOf(object), object.metadata),
+    /** Gives the consent that a held change or deletion asks for, as soon as it does. */
+    consent: async (object: KubeObject): Promise<void> => {
+      const hashOf = (each: KubeObject) => /allow-disruption: "(.+?)"/.exec(condition(each, 'Ready').message)?.[1];
+      const [held] = await until([object], (each) => hashOf(each) !== undefined);
+      apply({ ...held, metadata: { ...held.metadata, annotations: { 'ackord/allow-disruption': hashOf(held) } } });
+    },
     gone: (...objects: KubeObject[]) => until(objects, (object) => object === undefined),
     /** The names of the AWS writes that are sent while `action` runs. */
     writesDuring: async (action: () => unknown): Promise<string[]> => {

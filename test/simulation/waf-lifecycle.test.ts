@@ -118,13 +118,14 @@ test.each([[['ours']], [[]]])(
     expect(await unready(acl, 'InUse')).toContain(stage);
     for (const name of ours) expect(await aclOf(wafv2, name)).toBe('shop');
     await wafv2.disassociateWebACL({ ResourceArn: stage });
+    if (ours.length > 0) await account.consent(acl);
     await gone(acl);
     await expect(inAws(wafv2, acl)).rejects.toMatchObject({ name: 'WAFNonexistentItemException' });
   },
 );
 
 test.each(['denied', 'internal'])('a delete lets go of nothing while listing the users fails (%s)', async (error) => {
-  const { aws, clock, wafv2, converge, gone, unready, delete: remove } = wafAccount();
+  const { aws, clock, wafv2, consent, converge, gone, unready, delete: remove } = wafAccount();
   const [acl] = await converge(protecting('shop', 'ours'));
   const fault = aws.fault({ on: 'ListResourcesForWebACL', error });
   remove(acl);
@@ -132,6 +133,7 @@ test.each(['denied', 'internal'])('a delete lets go of nothing while listing the
   expect(await aclOf(wafv2, 'ours')).toBe('shop');
   expect(await unready(acl, error === 'denied' ? 'AccessDenied' : 'AwsUnavailable')).toContain('ListResources');
   fault.remove();
+  await consent(acl);
   await gone(acl);
 });
 
@@ -149,11 +151,13 @@ test('an ACL that is deleted keeps protecting a resource until the ACL that list
 });
 
 test('a delete does not wait for a takeover by an object that only reads', async () => {
-  const { apply, converge, gone, delete: remove } = wafAccount();
+  const { apply, consent, converge, gone, unready, delete: remove } = wafAccount();
   const [old] = await converge(protecting('old', 'shop'));
   const annotations = { 'services.k8s.aws/read-only': 'true' };
   apply({ ...protecting('reader', 'shop'), metadata: { name: 'reader', annotations } });
   remove(old);
+  expect(await unready(old, 'AwaitingTakeover')).not.toContain('reader');
+  await consent(old);
   await gone(old);
 });
 

@@ -71,8 +71,8 @@ export class CommitRun {
     const history = [firstCommit(dice, this.#theme)];
     let isReached = await this.#commit(history[0]!, {}, false);
     if (!stage.hasFailed && this.#theme === THEMES.guards && dice.chance(0.7)) await this.#occupy();
-    // A third commit follows when the second has left work undone, and otherwise now and then.
-    while (!stage.hasFailed && (history.length < 3 || (history.length < 4 && (!isReached || dice.chance(0.1))))) {
+    // A further commit follows one that has left work undone, and otherwise now and then.
+    while (!stage.hasFailed && (history.length === 1 || !isReached || (history.length === 2 && dice.chance(0.25)))) {
       await stage.run(1000 + dice.below(5000));
       const [earlier, last] = [history.at(-2), history.at(-1)!];
       const terminating = this.#delivery.terminating.map(({ metadata }) => metadata.name);
@@ -194,7 +194,7 @@ export class CommitRun {
   }
 }
 
-/** One run: a first commit, then two or three more under the referee's watch, and at last AWS must match Git. */
+/** One run: a first commit, then one to three more under the referee's watch, and at last AWS must match Git. */
 export async function simulateCommits(seed: number, bug?: Bug): Promise<CommitRun> {
   const run = new CommitRun(seed, bug);
   await run.play();

@@ -8,6 +8,8 @@ export class Stage extends Rig {
   slowness: (call: Call) => number = () => 0;
   /** When the controller sent the write that AWS is performing. */
   sentAt = 0;
+  /** Reads lag by seconds here, and five minutes of watching for a lost create would only cost time. */
+  protected override readonly settings = { consistencyWindowMs: 40_000 };
   #lastWrite: Promise<unknown> = Promise.resolve();
 
   get hasFailed(): boolean {
