@@ -43,8 +43,9 @@ export class Referee {
   async begin(goal: Layout): Promise<void> {
     await this.refresh(goal);
     const { layout: from, possible } = this.account;
-    const [before, ...others] = possible.map(verdictsOf);
-    // What is in force only under a list's old entries, or only under its new ones, cannot be relied on.
+    const { pending: _pending, ...served } = from.s3 ?? {};
+    const [before, ...others] = [...possible, ...(from.s3 ? [{ ...from, s3: served }] : [])].map(verdictsOf);
+    // A verdict cannot be relied on while AWS is still changing the list, or making the endpoint, that decides it.
     for (const [probe, verdict] of others.flatMap((other) => [...other]))
       if (before!.get(probe) !== verdict) before!.delete(probe);
     // An empty subnet that goes back to the default ACL has no traffic to keep on the way.
