@@ -88,6 +88,8 @@ export class ClusterPeers implements Peers {
     );
     if (self) byId.set(self.id, self);
     const all = [...byId.values()];
+    // A spec that was resolved earlier in the pass may still have the stand-in of a peer that has since got its id.
+    for (const peer of all) byId.set(`<${displayName(peer.name)}>`, peer);
     const index = { all, byId, pending: all.filter((peer) => peer.isPending && peer.wanted) };
     this.#kinds.set(kind, index);
     return index;
