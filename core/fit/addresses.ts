@@ -38,7 +38,9 @@ function subnetInVpc(subnet: Member<SubnetSpec>): Misfit[] {
     if (!ipv6CIDRBlock || !lacks(vpc, 'amazonProvidedIPv6CIDRBlock')) return misfits;
     const path = ['spec', 'ipv6CIDRBlock'];
     if (lacks(vpc, 'ipv6Pool', 'ipv6IPAMPoolID')) {
-      misfits.push({ path, message: `${vpc.title} has no IPv6 block`, fix: 'set its amazonProvidedIPv6CIDRBlock' });
+      // A block from a pool may have been associated later, and the pool fields of a VPC are fixed.
+      const fix = 'set its amazonProvidedIPv6CIDRBlock, unless it was given a block in AWS';
+      misfits.push({ severity: 'warning', path, message: `${vpc.title} declares no IPv6 block`, fix });
     } else if (vpc.spec.ipv6CIDRBlock && !within(ipv6CIDRBlock, vpc.spec.ipv6CIDRBlock)) {
       // A spec can name only the first of a VPC's own IPv6 blocks.
       const message = `${ipv6CIDRBlock} is outside ${vpc.title}, which declares ${vpc.spec.ipv6CIDRBlock}`;
@@ -100,6 +102,7 @@ function subnetsHave(member: Member, needs: { ipv4: boolean; ipv6: boolean }): M
     const lacking = (family: string): Misfit => ({
       path,
       message: `${target.title} has no ${family} block, which this ${member.kind} needs`,
+      fix: family === 'IPv6' ? 'set its ipv6CIDRBlock' : 'name a subnet that is not ipv6Native',
     });
     return [
       ...(needs.ipv4 && target.spec.ipv6Native ? [lacking('IPv4')] : []),

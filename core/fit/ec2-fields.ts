@@ -7,10 +7,21 @@ import type { TransitGatewaySpec } from '../ec2/routing/transit-gateway.ts';
 import type { SubnetSpec } from '../ec2/subnet/schema.ts';
 import type { VpcSpec } from '../ec2/vpc/schema.ts';
 import type { Reporter } from '../problems.ts';
-import { valueAt } from '../values.ts';
+import { valueAt, type Path } from '../values.ts';
 
 /** Dotted fields of which AWS takes at most one. */
 const EXCLUSIVE: Record<string, string[][]> = {
+  Instance: [
+    ['ipv6AddressCount', 'ipv6Addresses', 'networkInterfaces'],
+    ['hibernationOptions.configured', 'enclaveOptions.enabled'],
+    ['launchTemplate.launchTemplateID', 'launchTemplate.launchTemplateName'],
+    ['launchTemplate.launchTemplateRef', 'launchTemplate.launchTemplateName'],
+  ],
+  LaunchTemplate: [['data.instanceType', 'data.instanceRequirements']],
+};
+
+/** Fields that contradict each other, where AWS does not say what it does. A wrong refusal would block every sync. */
+const CONTRADICTORY: Record<string, string[][]> = {
   VPC: [
     ['ipv6Pool', 'ipv6IPAMPoolID'],
     ['ipv6CIDRBlock', 'ipv6NetmaskLength'],
@@ -21,18 +32,11 @@ const EXCLUSIVE: Record<string, string[][]> = {
   ],
   ElasticIPAddress: [['publicIPv4Pool', 'customerOwnedIPv4Pool']],
   VPCEndpoint: [['serviceName', 'serviceNetworkARN']],
-  Instance: [
-    ['ipv6AddressCount', 'ipv6Addresses', 'networkInterfaces'],
-    ['hibernationOptions.configured', 'enclaveOptions.enabled'],
-    ['launchTemplate.launchTemplateID', 'launchTemplate.launchTemplateName'],
-    ['launchTemplate.launchTemplateRef', 'launchTemplate.launchTemplateName'],
-  ],
-  LaunchTemplate: [['data.instanceType', 'data.instanceRequirements']],
 };
 
 /** Fields that AWS takes only beside one of some others. */
 const DEPENDENT: Record<string, Record<string, string[]>> = {
-  VPC: { ipv6CIDRBlock: ['ipv6Pool', 'ipv6IPAMPoolID'], ipv6NetmaskLength: ['ipv6IPAMPoolID'] },
+  VPC: { ipv6CIDRBlock: ['ipv6Pool', 'ipv6IPAMPoolID'] },
   Subnet: {
     assignIPv6AddressOnCreation: ['ipv6CIDRBlock'],
     enableResourceNameDNSAAAARecord: ['ipv6CIDRBlock'],
@@ -41,7 +45,10 @@ const DEPENDENT: Record<string, Record<string, string[]>> = {
 };
 
 const OTHER_CHECKS: Record<string, (spec: never, report: Reporter) => void> = {
-  VPC({ cidrBlocks, instanceTenancy }: VpcSpec, report) {
+  VPC({ cidrBlocks, instanceTenancy, ipv6NetmaskLength, ipv6IPAMPoolID }: VpcSpec, report) {
+    if (ipv6NetmaskLength && !ipv6IPAMPoolID) {
+      report.warn(['spec', 'ipv6NetmaskLength'], 'applies only to a block from ipv6IPAMPoolID', 'remove it');
+    }
     if (instanceTenancy === 'host') report.error(['spec', 'instanceTenancy'], 'cannot be host', 'write dedicated');
     for (const [index, block] of cidrBlocks.entries()) {
       const other = cidrBlocks.slice(0, index).find((earlier) => earlier !== block && overlaps(earlier, block));
@@ -81,7 +88,11 @@ const OTHER_CHECKS: Record<string, (spec: never, report: Reporter) => void> = {
 
   CapacityReservation({ availabilityZone, availabilityZoneID }: ReservationSpec, report) {
     if (availabilityZone ?? availabilityZoneID) return;
-    report.error(['spec', 'availabilityZone'], 'is required unless availabilityZoneID is set');
+    report.warn(
+      ['spec', 'availabilityZone'],
+      'is not set, and a reservation is for one zone',
+      'set it or availabilityZoneID',
+    );
   },
 
   VPCEndpoint: checkEndpoint,
@@ -114,7 +125,7 @@ const ROLE_FIELDS = ['deliverLogsPermissionARN', 'deliverLogsPermissionRef'];
 const DESTINATIONS = {
   'cloud-watch-logs': { service: 'logs', foreign: ['destinationOptions'] },
   s3: { service: 's3', foreign: ['logGroupName', 'logGroupRef', ...ROLE_FIELDS] },
-  'kinesis-data-firehose': { service: 'firehose', foreign: ['logGroupName', 'logGroupRef', 'destinationOptions'] },
+  'kinesis-data-firehose': { service: 'firehose', foreign: ['logGroupName', 'logGroupRef'] },
 };
 
 function checkFlowLog(spec: FlowLogSpec, report: Reporter): void {
@@ -134,6 +145,9 @@ function checkFlowLog(spec: FlowLogSpec, report: Reporter): void {
   for (const field of setAmong(spec, DESTINATIONS[type].foreign)) {
     report.error(['spec', field], `does not apply to a ${type} destination`, 'remove it');
   }
+  if (type === 'kinesis-data-firehose' && setAmong(spec, ['destinationOptions']).length > 0) {
+    report.warn(['spec', 'destinationOptions'], 'is meant for an s3 destination', 'remove it');
+  }
   if (type === 'cloud-watch-logs' && setAmong(spec, ROLE_FIELDS).length === 0) {
     report.error(
       ['spec', 'deliverLogsPermissionARN'],
@@ -149,13 +163,21 @@ function setAmong(spec: object, fields: string[] = []): string[] {
   });
 }
 
+/** Each field that is set after another of its group, with that other. */
+function clashesIn(spec: object, groups: string[][] = []): [path: Path, first: string][] {
+  return groups.flatMap((group) => {
+    const [first = '', ...others] = setAmong(spec, group);
+    return others.map((field): [Path, string] => [['spec', ...field.split('.')], first]);
+  });
+}
+
 /** Refuses a spec, in its written order, from which EC2 would make no resource, or not one that matches it. */
 export function checkEc2Fields(kind: string, spec: object, report: Reporter): void {
-  for (const group of EXCLUSIVE[kind] ?? []) {
-    const [first, ...others] = setAmong(spec, group);
-    for (const field of others) {
-      report.error(['spec', ...field.split('.')], `cannot be set together with ${first}`, 'keep one of them');
-    }
+  for (const [path, first] of clashesIn(spec, EXCLUSIVE[kind])) {
+    report.error(path, `cannot be set together with ${first}`, 'keep one of them');
+  }
+  for (const [path, first] of clashesIn(spec, CONTRADICTORY[kind])) {
+    report.warn(path, `contradicts ${first}, so AWS may refuse it`, 'keep one of them');
   }
   for (const [field, needed] of Object.entries(DEPENDENT[kind] ?? {})) {
     if (valueAt(spec, field) && setAmong(spec, needed).length === 0) {

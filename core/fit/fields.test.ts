@@ -39,7 +39,6 @@ test.each([
   ['cidrBlocks[1]: 10.0.8.0/24 overlaps 10.0.0.0/16', vpc({ cidrBlocks: ['10.0.0.0/16', '10.0.8.0/24'] })],
   ['instanceTenancy: cannot be host', vpc({ instanceTenancy: 'host' })],
   ['ipv6CIDRBlock: needs ipv6Pool or ipv6IPAMPoolID', vpc({ ipv6CIDRBlock: '2001:db8::/56' })],
-  ['ipv6IPAMPoolID: cannot be set together with ipv6Pool', vpc({ ipv6Pool: 'a', ipv6IPAMPoolID: 'b' })],
   ['assignIPv6AddressOnCreation: needs ipv6CIDRBlock', subnet('a', { assignIPv6AddressOnCreation: true })],
   ['ipv6CIDRBlock: must be between /44 and /64', subnet('a', { ipv6CIDRBlock: '2001:db8::/80' })],
   [
@@ -55,14 +54,6 @@ test.each([
   ],
   ['amazonSideASN: 65535 is not a private number', transit({ amazonSideASN: 65_535 })],
   ['transitGatewayCIDRBlocks[0]: must be /24 or larger', transit({ transitGatewayCIDRBlocks: ['10.0.0.0/25'] })],
-  [
-    'availabilityZone: is required',
-    ec2Object('CapacityReservation', 'x', {
-      instanceType: 't3.small',
-      instancePlatform: 'Linux/UNIX',
-      instanceCount: 1,
-    }),
-  ],
   ['privateDNSEnabled: does not apply to an endpoint of type Gateway', endpoint({ privateDNSEnabled: true })],
   [
     'securityGroupIDs: does not apply',
@@ -96,10 +87,6 @@ test.each([
   ['metricName: "All" must be', acl({ visibilityConfig: { metricName: 'All' } })],
   ['key: "bad.bot" must be', withRule(not({ labelMatchStatement: { scope: 'LABEL', key: 'bad.bot' } }))],
   [
-    'customKeys: needs aggregateKeyType CUSTOM_KEYS',
-    withRule({ rateBasedStatement: { limit: 100, aggregateKeyType: 'IP', customKeys: [{ httpMethod: {} }] } }),
-  ],
-  [
     'has the scope CLOUDFRONT, and this object has REGIONAL',
     withRule(not({ ipSetReferenceStatement: { arn: GLOBAL_SET } })),
   ],
@@ -109,6 +96,33 @@ test.each([
   expect(errorsOf(renderOf([object]))).toEqual([expect.stringContaining(said)]);
   expect(messagesOf(renderOf([object], { merged: true }))).toEqual([]);
   expect(readSpec(kindOf(object), object.spec, { stored: true }).problems).toEqual([]);
+});
+
+const ipv6Only = { cidrBlock: null, ipv6Native: true, ipv6CIDRBlock: '2001:db8::/64' };
+const toStream = {
+  logDestinationType: 'kinesis-data-firehose',
+  logDestination: 'arn:aws:firehose:us-east-1:123456789012:deliverystream/flows',
+};
+
+test.each([
+  ['ipv6IPAMPoolID: contradicts ipv6Pool', vpc({ ipv6Pool: 'a', ipv6IPAMPoolID: 'b' })],
+  ['ipv6NetmaskLength: applies only', vpc({ ipv6NetmaskLength: 56 })],
+  ['mapPublicIPOnLaunch: contradicts ipv6Native', subnet('a', { ...ipv6Only, mapPublicIPOnLaunch: true })],
+  ['destinationOptions: is meant for an s3', flowLog({ ...toStream, destinationOptions: { fileFormat: 'parquet' } })],
+  [
+    'availabilityZone: is not set',
+    ec2Object('CapacityReservation', 'x', {
+      instanceType: 't3.small',
+      instancePlatform: 'Linux/UNIX',
+      instanceCount: 1,
+    }),
+  ],
+  [
+    'customKeys: applies only with',
+    withRule({ rateBasedStatement: { limit: 100, aggregateKeyType: 'IP', customKeys: [{ httpMethod: {} }] } }),
+  ],
+])('what AWS is not known to refuse is only a warning: %s', (said, object) => {
+  expect(messagesOf(renderOf([object]))).toEqual([expect.stringMatching(new RegExp(`warning.*${said}`))]);
 });
 
 test('what is off or empty excludes nothing, and an adopted resource was made already', () => {

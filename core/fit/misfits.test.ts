@@ -204,7 +204,7 @@ const CASES: [(value: any) => object[], unknown, unknown, string][] = [
     (amazonProvidedIPv6CIDRBlock) => [vpc({ amazonProvidedIPv6CIDRBlock }), subnet('a', { ipv6CIDRBlock: IPV6 })],
     true,
     undefined,
-    'VPC main has no IPv6 block',
+    'warning Subnet a spec.ipv6CIDRBlock: VPC main declares no IPv6 block',
   ],
   [
     (ipv6CIDRBlock) => [vpc({ ipv6Pool: 'pool', ipv6CIDRBlock }), subnet('a', { ipv6CIDRBlock: IPV6 })],
@@ -311,6 +311,21 @@ test.each([
     [vpc(), ec2Object('InternetGateway', 'g', { vpc: 'vpc-1' }), table({ gatewayRef: ref('g') })],
   ],
   ['two VPCs out of sight may be one', [subnetOf('other'), attachment({})]],
+  [
+    'the accepter adopts a peering connection in its own region',
+    [
+      vpc({}, inRegion('eu-west-1')),
+      other(undefined, inRegion('eu-west-2')),
+      peering(
+        { acceptRequest: true },
+        { ...inRegion('eu-west-2'), 'services.k8s.aws/adoption-policy': 'adopt-or-create' },
+      ),
+    ],
+  ],
+  [
+    'a CLOUDFRONT web ACL protects an Amplify app of another region',
+    [acl({ scope: 'CLOUDFRONT', resourceARNs: ['arn:aws:amplify:eu-west-1:123456789012:apps/d1'] })],
+  ],
   ['only one region is stated', [vpc({}, inRegion('eu-west-1')), subnet('a')]],
 ])('nothing is refused when %s', (_, objects) => {
   expect(problemsOf(objects)).toEqual([]);

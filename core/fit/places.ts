@@ -5,7 +5,7 @@ import type { SubnetSpec } from '../ec2/subnet/schema.ts';
 import { valueAt } from '../values.ts';
 import type { WafSpec } from '../wafv2/resource.ts';
 import type { WebAclSpec } from '../wafv2/web-acl/types.ts';
-import { byKind, linksOf, type Link, type Member, type Misfit } from './declared.ts';
+import { byKind, createsResource, linksOf, type Link, type Member, type Misfit } from './declared.ts';
 
 const ZONE_FIELDS = ['availabilityZone', 'availabilityZoneID'] as const;
 
@@ -35,9 +35,11 @@ export function checkRegions(member: Member): Misfit[] {
   return [...misfits, ...checkOwnRegion(member)];
 }
 
-function regionWanted({ region, spec }: Member, { field }: Link): string | undefined {
+function regionWanted({ kind, declared, region, spec }: Member, { field }: Link): string | undefined {
   // A peering connection has one id in both its regions.
   if (field === 'vpcPeeringConnectionRef') return undefined;
+  // An object that adopts one may stand in either of them.
+  if (kind === 'VPCPeeringConnection' && !createsResource(declared.directives)) return undefined;
   if (field === 'peerVPCRef') return (spec as PeeringSpec).peerRegion ?? region;
   return field === 'serviceRef' ? ((spec as EndpointSpec).serviceRegion ?? region) : region;
 }
@@ -45,14 +47,16 @@ function regionWanted({ region, spec }: Member, { field }: Link): string | undef
 /** A zone's name and an ARN tell their region. */
 function checkOwnRegion({ region, spec }: Member): Misfit[] {
   if (!region) return [];
-  const { availabilityZone: zone, resourceARNs = [] } = spec as Partial<SubnetSpec & WebAclSpec>;
+  const { availabilityZone: zone, scope, resourceARNs = [] } = spec as Partial<SubnetSpec & WebAclSpec>;
+  // A CLOUDFRONT web ACL protects Amplify apps of any region.
+  const regional = scope === 'CLOUDFRONT' ? [] : resourceARNs;
   const outside = (field: string, value: string): Misfit => ({
     path: ['spec', field],
     message: `${value} is not in this object's region, ${region}`,
   });
   return [
     ...(zone && !zone.startsWith(region) ? [outside('availabilityZone', zone)] : []),
-    ...resourceARNs.filter((arn) => arn.split(':')[3] !== region).map((arn) => outside('resourceARNs', arn)),
+    ...regional.filter((arn) => arn.split(':')[3] !== region).map((arn) => outside('resourceARNs', arn)),
   ];
 }
 

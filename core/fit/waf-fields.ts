@@ -19,7 +19,7 @@ export function checkWafFields(schema: Schema, spec: RulesSpec, report: Reporter
     const path = ['spec', 'rules', index, 'statement'];
     const rate = rule.statement.rateBasedStatement;
     if (isFields(rate) && rate.customKeys && rate.aggregateKeyType !== 'CUSTOM_KEYS') {
-      report.error([...path, 'rateBasedStatement', 'customKeys'], 'needs aggregateKeyType CUSTOM_KEYS');
+      report.warn([...path, 'rateBasedStatement', 'customKeys'], 'applies only with aggregateKeyType CUSTOM_KEYS');
     }
     for (const arn of arnsOfOtherScope(schema, { ...spec, rules: [rule] })) {
       const message = `${arn} has the scope ${addressIn(arn)?.Scope}, and this object has ${spec.scope}`;
