@@ -3,6 +3,7 @@ import { test } from '../sandbox/fixture.ts';
 import { parseManifests } from '../sandbox/kube.ts';
 import { ref, securityGroup, vpc } from '../sandbox/manifests.ts';
 import { operations, rulesOf, writesDuring } from '../sandbox/observe.ts';
+import { messagesOf, renderOf } from '../sandbox/rendering.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 
 const tagged = (ResourceType, tags: Record<string, string>) => ({
@@ -150,6 +151,39 @@ test("another object's resources are left out until asked for, and then keep the
   const { objects, specOf } = await runImport(sandbox, '--vpc', status.vpcID, '--include-owned', '--id', builtIn);
   expect(labels(objects)).toEqual(['SecurityGroup/default', 'SecurityGroup/web', 'VPC/main']);
   expect(specOf('main')).toEqual({ cidrBlocks: ['10.0.0.0/16'] });
+});
+
+test('user data is printed only when asked for, and what is printed renders', async ({ sandbox }) => {
+  const { ec2, wafv2 } = sandbox;
+  const UserData = Buffer.from('password').toString('base64');
+  await ec2.createLaunchTemplate({
+    LaunchTemplateName: 'web',
+    LaunchTemplateData: { InstanceType: 't3.micro', UserData },
+  });
+  const host = tagged('instance', { Name: 'host', 'ackord:owner': 'old/web/Instance/host', 'ackord:holder': 'old' });
+  await ec2.runInstances({ ImageId: 'ami-12c6146b', MinCount: 1, MaxCount: 1, UserData, ...host });
+  const VisibilityConfig = { MetricName: 'm', SampledRequestsEnabled: false, CloudWatchMetricsEnabled: false };
+  const ByteMatchStatement = {
+    SearchString: Buffer.from([0xfe, 0xff]),
+    FieldToMatch: { UriPath: {} },
+    PositionalConstraint: 'EXACTLY',
+    TextTransformations: [{ Priority: 0, Type: 'NONE' }],
+  };
+  const Statement = { NotStatement: { Statement: { ByteMatchStatement } } };
+  const Rules = [{ Name: 'bytes', Priority: 1, Action: { Block: {} }, VisibilityConfig, Statement }];
+  await wafv2.createWebACL({ Name: 'shop', Scope: 'REGIONAL', DefaultAction: { Allow: {} }, VisibilityConfig, Rules });
+  const selection = ['--kind', 'LaunchTemplate,Instance,WebACL'];
+
+  const plain = await runImport(sandbox, ...selection);
+  expect(labels(plain.objects)).toEqual(['LaunchTemplate/web', 'WebACL/shop']);
+  expect(plain.stdout + plain.stderr).not.toContain(UserData);
+  expect(plain.stderr).toMatch(/old\/web\/Instance\/host/);
+  expect(plain.stderr).toContain('--include-user-data');
+
+  const whole = await runImport(sandbox, ...selection, '--include-owned', '--include-user-data');
+  expect(whole.specOf('web').data.userData).toBe(UserData);
+  expect(whole.specOf('host')).toMatchObject({ userData: UserData, tags: [{ key: 'Name', value: 'host' }] });
+  expect(messagesOf(renderOf(whole.objects))).toEqual([]);
 });
 
 test('on any error nothing is printed, and the cause is named', async ({ sandbox }) => {
