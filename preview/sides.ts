@@ -5,6 +5,7 @@ import { renderAffected } from './applications/context.ts';
 import { cascades } from './applications/discover.ts';
 import type { Member, Renders, SideRender, StandIn } from './applications/side-render.ts';
 import { isDeclaration, lineOf, type Unit } from './applications/unit.ts';
+import { hasStrays } from './applications/unread.ts';
 import type { SideObject, Sides } from './pairs.ts';
 import type { Opening, Workspace } from './workspace.ts';
 
@@ -33,8 +34,20 @@ export async function renderSides(
   const head = await workspace.open(workspace.head, { standIn: asInBase, earlier: base.units, fromCluster });
   await renderAffected({ base, head });
   if (isWhole) await head.takeOurs();
+  if (hasStrays({ base, head })) await head.takeAll(head.members.filter(({ source }) => source.contents.unknown));
+  const unfollowed = [base, head].flatMap(unfollowedParents);
+  for (const { key } of unfollowed) head.side.parents.add(key);
+  if (unfollowed.length > 0) return renderSides(workspace, isWhole, fromCluster);
   refuseNothing({ base, head });
   return { base, head };
+}
+
+/** Only a render tells whether a pulled chart or a remote base makes Applications. */
+function unfollowedParents(side: SideRender): Unit[] {
+  return side.members
+    .filter((member) => member.unit.kind === 'Application' && !member.source.contents.applications)
+    .filter((member) => !side.outcomeOf(member)?.failure && side.outcomeOf(member)?.objects.some(isDeclaration))
+    .map(({ unit }) => unit);
 }
 
 function lastGoodIn(workspace: Workspace, fromCluster: Opening['fromCluster']): StandIn {

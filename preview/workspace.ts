@@ -81,6 +81,7 @@ export class Workspace {
       ),
       scratch,
       readings: new Map(),
+      parents: new Set(),
       knownFiles: new KnownFiles(),
       templates: new Map(),
       inTurn: takingTurns(Math.min(availableParallelism(), MOST_RENDERS_AT_ONCE)),

@@ -2,9 +2,12 @@ import { mkdtempSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { digest, type Fields } from '../../core/values.ts';
 import { sourcesOf } from '../../plugin/application.ts';
+import type { SourceType } from '../../plugin/parameters.ts';
 import { hasErrors, problemOf, Refusal, type Problem } from '../../plugin/problems.ts';
 import { readSource, render, renderFiles, type Render } from '../../plugin/render.ts';
+import { detectSource } from '../../plugin/sources/detect.ts';
 import { run } from '../../plugin/sources/program.ts';
+import { versionsOf } from '../../plugin/sources/versions.ts';
 import { fieldsAt, stringAt } from '../../plugin/values.ts';
 import { contentsOf } from './contents.ts';
 import { otherPlugin, requestFor, treeOf, type Part, type Request } from './request.ts';
@@ -17,7 +20,17 @@ export async function applicationSources(application: Fields, side: Side): Promi
   const yielding = all.filter((source) => !source.ref || source.path || source.chart);
   if (yielding.length === 0) return [lacking(application)];
   const requests = await Promise.all(yielding.map((source) => requestFor(source, application, side)));
-  return requests.map((request) => sourceOf(request, application, side));
+  return bound(requests.map((request) => sourceOf(request, application, side)));
+}
+
+/** Where two sources declare one object the later wins, so those that hold our kinds change together, and with their order. */
+function bound(sources: Source[]): Source[] {
+  const rivals = sources.filter(({ contents }) => contents.ours && !contents.unknown);
+  if (rivals.length < 2) return sources;
+  const order = rivals.map(({ fingerprint }) => fingerprint);
+  return sources.map((source) =>
+    rivals.includes(source) ? { ...source, fingerprint: digest([source.fingerprint, order]) } : source,
+  );
 }
 
 /** Argo CD prunes nothing for an Application without a source. */
@@ -42,7 +55,8 @@ function sourceOf(request: Request, application: Fields, side: Side): Source {
   });
   const refusal = whyUnavailable(source, parts, inputs);
   const isAbsent = parts.some(({ finder }) => finder?.isAbsent);
-  const isPartial = !own || !!refusal || isAbsent || parts.some(({ finder }) => finder?.isPartial);
+  const fetches = own?.finder?.fetches;
+  const isPartial = !own || !!refusal || isAbsent || fetches || parts.some(({ finder }) => finder?.isPartial);
   const contents = contentsOf(inputs, settings, isPartial);
   // What Git that is out of reach sends to Argo CD's own namespace is likely to be Applications.
   contents.applications ||=
@@ -57,7 +71,7 @@ function sourceOf(request: Request, application: Fields, side: Side): Source {
       fieldsAt(application, 'spec', 'destination'),
     ],
     settings.includes('ARGOCD_APP_REVISION') && app.variables,
-    Array.from(refs, ([name, { location }]) => (location.tree ? name : location.refusal.message)),
+    Array.from(refs, ([name, { location, address }]) => (location.tree ? name : [name, address])),
     inputs.map(({ tree, files }) => files.map((file) => `${tree.idOf(file)} ${file}`)),
   ]);
   const read = (merged: boolean): Promise<Reading> => {
@@ -71,7 +85,8 @@ function sourceOf(request: Request, application: Fields, side: Side): Source {
     return reading;
   };
   const path = stringAt(source, 'chart') ?? request.path;
-  return { fingerprint, path, revision: stringAt(source, 'targetRevision'), inputs: () => inputs, contents, read };
+  const revision = stringAt(source, 'targetRevision');
+  return { fingerprint, path, revision, inputs: () => inputs, contents, fetches, read };
 }
 
 function whyUnavailable(source: Fields, parts: Part[], inputs: Inputs[]): Refusal | undefined {
@@ -105,13 +120,23 @@ async function renderRequest(
   const directory = join(root, own ? path : posix.basename(stringAt(source, 'chart') ?? ''));
   const refs = Object.fromEntries(Array.from(request.refs, ([name, part]) => [name, checkOut(part)]));
   const settings = { parameters, app, merged, knownFiles: side.knownFiles };
-  if (source.plugin) return readingOf(await render({ directory, root, ...settings }), () => isAbsent);
   const problems: Problem[] = [];
-  const native = await readSource({ directory, root, refs, ...settings }, problems).then(
-    (files) => renderFiles(files, settings, problems),
-    (error: unknown): Render => ({ ok: false, problems: [problemOf(error)] }),
-  );
-  return readingOf(native, () => isAbsent);
+  const result = await (source.plugin
+    ? render({ directory, root, ...settings })
+    : readSource({ directory, root, refs, ...settings }, problems).then(
+        (files) => renderFiles(files, settings, problems),
+        (error: unknown): Render => ({ ok: false, problems: [problemOf(error)] }),
+      ));
+  if (!result.ok && !isAbsent) await requireProgram(detectSource(directory, parameters));
+  return readingOf(result, () => isAbsent);
+}
+
+/** A source that fails for want of its program is not at fault, and Argo CD has applied it. */
+async function requireProgram(type: SourceType): Promise<void> {
+  if (type === 'directory') return;
+  await versionsOf([type]).catch((error: unknown) => {
+    throw new Unavailable(problemOf(error).message, problemOf(error));
+  });
 }
 
 /** Gives the directory that the chart was unpacked in. A repository without a scheme is an OCI registry. */

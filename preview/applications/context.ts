@@ -54,10 +54,10 @@ async function renderContext(
   touched: RenderedObject[],
   known: RenderedObject[],
 ): Promise<void> {
-  if (touched.length === 0) return;
   const concernsAll = [...touched, ...known].some(
     ({ manifest, kind }) => isTest(manifest) || kind === 'IAMRoleSelector',
   );
+  if (touched.length === 0 && !concernsAll) return;
   if (concernsAll || unchanged.some(({ source }) => CONCERNS_ALL.test(source.contents.text))) {
     await side.takeAll(unchanged);
     return;

@@ -114,6 +114,7 @@ class Walk {
     const sources = isSet
       ? [await setSource(declaration, this.#side, this.#side.earlier?.get(key)?.sources[0])]
       : await applicationSources(manifest, this.#side);
+    for (const { contents } of sources) contents.applications ||= this.#side.parents.has(key);
     const namespace = stringAt(manifest, 'spec', 'destination', 'namespace');
     const kind = isSet ? 'ApplicationSet' : 'Application';
     return { kind, key, name, cluster: destinationOf(declaration), namespace, declaration, parent, sources };

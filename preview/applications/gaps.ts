@@ -50,7 +50,9 @@ function baseFindings(member: Member, { base, head }: Renders): Finding[] {
   if (!outcome || !problem || head.shares(member) || head.outcomeOf(later)?.failure) return [];
   const staysInCluster = !head.units.has(member.unit.key) && !cascades(member.unit);
   if (staysInCluster || !couldMatter(member.source.contents)) return [];
-  return brokenBase(problem, outcome, later ?? member);
+  // A head that renders would show that the fetch works here. Without one, Argo CD may well have applied the base.
+  const isOutOfReach = !later && !outcome.lastGood && member.source.fetches;
+  return brokenBase(problem, isOutOfReach ? { ...outcome, failure: 'unavailable' } : outcome, later ?? member);
 }
 
 function brokenBase(problem: Problem, outcome: Outcome, member: Member): Finding[] {

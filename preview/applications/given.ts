@@ -57,6 +57,7 @@ export function directoryUnit(tree: Tree, path: string, settings: RenderSettings
         parameters['helm-ignore-missing-value-files'] === true,
       );
     }
+    finder.addChartFiles(JSON.stringify(parameters));
     return finder;
   });
   const inputs: Source['inputs'] = () => [{ tree, isHere: true, files: [...found().files] }];

@@ -4,11 +4,13 @@ import { impliedSources, type Parameters } from '../../plugin/parameters.ts';
 import { compileGlob } from '../../plugin/sources/glob.ts';
 import { listAt, stringAt } from '../../plugin/values.ts';
 import type { Tree } from '../repository/tree.ts';
+import { contentsOf } from './contents.ts';
 
 const KUSTOMIZATIONS = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 const CHART_PARTS =
   `Chart.yaml Chart.lock requirements.yaml requirements.lock values.yaml values.schema.json .helmignore
   templates charts crds`.split(/\s+/);
+const REMOTE_BASE = /:\/\/|^git@|^github\.com\/|\?ref=/;
 
 /** The path from the top of the tree. As in Argo CD, one that starts with `/` is from there already. */
 export function pathFrom(directory: string, path: string): string {
@@ -27,12 +29,15 @@ export function isPackageFile(path: string): boolean {
 /** Collects the files of one tree that a render could read. It may find too many, and never too few. */
 export class InputFinder {
   readonly files = new Set<string>();
-  /** The render reads something that is not in the tree. */
+  /** The render names something that is not in the tree. */
   isPartial = false;
+  /** It fetches a dependency or a base, so it may fail here and not in Argo CD. */
+  fetches = false;
   /** Its directory, its chart or one of its values files is not there. */
   isAbsent = false;
   readonly #tree: Tree;
   readonly #seen = new Set<string>();
+  readonly #charts = new Set<string>();
 
   constructor(tree: Tree) {
     this.#tree = tree;
@@ -48,7 +53,8 @@ export class InputFinder {
     else if (type === 'directory') this.#addManifests(directory, parameters);
     else {
       this.#addKustomization(directory);
-      for (const component of parameters['kustomize-components'] ?? []) this.#addNamed(pathFrom(directory, component));
+      for (const component of parameters['kustomize-components'] ?? [])
+        this.#addComponents(pathFrom(directory, component));
       // Then a transformer's or a plugin's own configuration can name any file.
       if (/None|plugins/.test(process.env.ACKORD_KUSTOMIZE_BUILD_OPTIONS ?? '')) this.add('.');
     }
@@ -64,6 +70,16 @@ export class InputFinder {
     const ending = /[^*?\]/]*$/.exec(path)?.[0] ?? '';
     const below = this.#tree.filesAt(this.#follow(posix.dirname(`${stem}_`)));
     for (const file of below.filter((name) => name.endsWith(ending))) this.add(file);
+  }
+
+  /**
+   * The values files of other environments often lie in the chart, and are not read unless something asks for `.Files`.
+   * A template, a library or a value can, so this comes last, with the values that are not in this tree's files.
+   */
+  addChartFiles(otherValues: string): void {
+    if (this.#charts.size === 0) return;
+    const { text } = contentsOf([{ tree: this.#tree, isHere: true, files: [...this.files] }], otherValues, false);
+    if (this.fetches || /[."]Files\b/.test(text)) for (const chart of this.#charts) this.add(chart);
   }
 
   /** A file, or all below a directory, and whatever links among them lead to. */
@@ -87,14 +103,10 @@ export class InputFinder {
     }
   }
 
-  /** The values files of other environments often lie in the chart, and are not read unless a template asks. */
   #addChart(directory: string): void {
-    if (!this.#isNew('chart', directory)) return;
+    if (this.#charts.has(directory)) return;
+    this.#charts.add(directory);
     for (const part of CHART_PARTS) this.add(posix.join(directory, part));
-    const files = [...this.files];
-    this.#tree.load(files);
-    if (files.some((file) => this.#tree.bytesOf(file).includes('.Files'))) this.add(directory);
-
     const vendored = this.#tree.filesAt(this.#follow(posix.join(directory, 'charts')));
     const dependencies = ['Chart.yaml', 'requirements.yaml'].flatMap((name) =>
       listAt(this.#yamlAt(posix.join(directory, name)), 'dependencies'),
@@ -102,7 +114,7 @@ export class InputFinder {
     for (const dependency of dependencies) {
       const local = /^file:\/\/(.*)/.exec(stringAt(dependency, 'repository') ?? '')?.[1];
       if (local !== undefined) this.#addChart(this.#follow(pathFrom(directory, local)));
-      else this.isPartial ||= !vendored.some((file) => file.includes(`charts/${stringAt(dependency, 'name')}`));
+      else this.fetches ||= !vendored.some((file) => file.includes(`charts/${stringAt(dependency, 'name')}`));
     }
   }
 
@@ -113,13 +125,23 @@ export class InputFinder {
     this.add(directory);
     const kustomization = this.#yamlAt(name);
     for (const text of stringsIn(kustomization)) {
-      const path = text.replace(/^[^=]*=/, '');
-      if (path && !path.startsWith('/')) this.#addNamed(pathFrom(directory, path));
+      // A generator names a file as `key=path`.
+      for (const path of new Set([text, text.replace(/^[^=]*=/, '')])) {
+        if (path && !path.startsWith('/')) this.#addNamed(pathFrom(directory, path));
+      }
     }
     const parts = ['resources', 'bases', 'components'].flatMap((field) => stringsIn(listAt(kustomization, field)));
-    this.isPartial ||=
-      parts.some((part) => !this.#has(this.#follow(pathFrom(directory, part)))) ||
+    const lacking = parts.filter((part) => !this.#has(this.#follow(pathFrom(directory, part))));
+    this.isPartial ||= lacking.length > 0;
+    this.fetches ||=
+      lacking.some((part) => REMOTE_BASE.test(part)) ||
       listAt(kustomization, 'helmCharts').some((chart) => stringAt(chart, 'repo'));
+  }
+
+  /** The template of a set that cannot be expanded names components by a pattern. */
+  #addComponents(pattern: string): void {
+    const glob = pattern.includes('*') && compileGlob(pattern);
+    for (const path of glob ? this.#tree.directories.filter((one) => glob.test(one)) : [pattern]) this.#addNamed(path);
   }
 
   #addNamed(path: string): void {

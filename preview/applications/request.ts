@@ -7,7 +7,7 @@ import { attempt, type Problem } from '../../plugin/problems.ts';
 import { decode } from '../../plugin/sources/text.ts';
 import { fieldsAt, stringAt } from '../../plugin/values.ts';
 import { readValue } from '../../plugin/yaml/documents.ts';
-import type { Location } from '../repository/repositories.ts';
+import type { Address, Location } from '../repository/repositories.ts';
 import type { Tree } from '../repository/tree.ts';
 import { InputFinder, pathFrom, valueFilesOf } from './inputs.ts';
 import type { Side } from './side.ts';
@@ -17,6 +17,8 @@ const NEXT_COMMIT = 'f'.repeat(40);
 
 /** Files of one repository that a source reads: its own, or those of a `$ref`. */
 export interface Part {
+  /** Its repository and revision, as they are written. */
+  address: Address;
   location: Location;
   finder?: InputFinder;
 }
@@ -34,9 +36,10 @@ export interface Request {
 
 async function partFor(source: Fields, side: Side): Promise<Part> {
   const [repoURL, revision, path] = ['repoURL', 'targetRevision', 'path'].map((field) => stringAt(source, field));
-  const location = await side.repositories.locate({ repoURL, revision, path: path && pathFrom('.', path) }, side.tree);
+  const address = { repoURL, revision, path: path && pathFrom('.', path) };
+  const location = await side.repositories.locate(address, side.tree);
   const tree = treeOf(location);
-  return { location, finder: tree && new InputFinder(tree) };
+  return { address, location, finder: tree && new InputFinder(tree) };
 }
 
 export function treeOf(location: Location): Tree | undefined {
@@ -60,6 +63,10 @@ export async function requestFor(written: Fields, application: Fields, side: Sid
 
   const request = { source, path, app, parameters, problems, own, refs: new Map<string, Part>() };
   await addValueFiles(request, application, side);
+  const referred = [...request.refs.values()].flatMap(({ location, finder }) =>
+    Array.from(finder?.files ?? [], (file) => treeOf(location)?.bytesOf(file).toString()),
+  );
+  own?.finder?.addChartFiles([...referred, JSON.stringify(parameters)].join('\n'));
   return request;
 }
 

@@ -22,6 +22,8 @@ export interface Shared {
   scratch: string;
   /** Each render, under its source's fingerprint. */
   readings: Map<string, Promise<Reading>>;
+  /** The keys of units that have turned out to make Applications, although their text does not say so. */
+  parents: Set<string>;
   knownFiles: KnownFiles;
   templates: FilledTemplates;
   /** Runs the work when a processor is free. */

@@ -31,6 +31,8 @@ export interface Source {
   /** The files that it reads. */
   inputs: () => Inputs[];
   contents: Contents;
+  /** Its render fetches a dependency or a base. */
+  fetches?: boolean;
   /** What is merged already is not held to what AWS would refuse, so that the fix can be compared with it. */
   read: (isMerged: boolean) => Promise<Reading>;
   /** Of an ApplicationSet: a digest of all that Git says of the Applications that it generates. */

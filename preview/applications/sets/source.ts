@@ -113,6 +113,10 @@ async function possibleSources(
   const movesSources =
     /\bsources?\b/.test(stringAt(set, 'spec', 'templatePatch') ?? '') &&
     /\b(path|valueFiles)\b/.test(stringAt(set, 'spec', 'templatePatch') ?? '');
+  const at = (pattern: string, source: Fields): Fields[] => {
+    const glob = compileGlob(pathFrom('.', pattern));
+    return side.tree.directories.filter((directory) => glob.test(directory)).map((path) => ({ ...source, path }));
+  };
   const applications = templatesOf(set).flatMap((template) => {
     const sources = sourcesOf(template).map(
       (source) =>
@@ -120,15 +124,15 @@ async function possibleSources(
           ...source,
           helm: mapTemplates(source.helm, asPattern),
           plugin: mapTemplates(source.plugin, asPattern),
+          kustomize: mapTemplates(source.kustomize, asPattern),
         }) as Fields,
     );
     const spread = sources.flatMap((source) => {
-      const path = movesSources ? '{{}}' : (stringAt(source, 'path') ?? '');
-      if (!path.includes('{{')) return [source];
-      const pattern = compileGlob(pathFrom('.', asPattern(path)));
-      return side.tree.directories
-        .filter((directory) => pattern.test(directory))
-        .map((match) => ({ ...source, path: match }));
+      const { repoURL, targetRevision } = source;
+      if (movesSources)
+        return [{ repoURL, targetRevision, path: '.', directory: { recurse: true } }, ...at('*', source)];
+      const path = stringAt(source, 'path') ?? '';
+      return path.includes('{{') ? at(asPattern(path), source) : [source];
     });
     return {
       ...template,
