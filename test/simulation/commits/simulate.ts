@@ -175,7 +175,11 @@ export class CommitRun {
       const [calls, wasTroubled] = [aws.calls.length, !this.#troubles.areOver];
       await stage.runUntilCluster(5000, isDone);
       if (delivery.isAnyMissing) await stage.run(dice.below(3000)).then(() => delivery.heal());
-      const waiting = stage.kube.all().filter((object) => object.spec && healthOf(object) !== 'Healthy');
+      // A sync does not wait for an object that it has yet to prune.
+      const { unwanted } = delivery;
+      const waiting = stage.kube
+        .all()
+        .filter((object) => object.spec && !unwanted.includes(object) && healthOf(object) !== 'Healthy');
       if (wasTroubled || aws.writes(calls).length > 0 || !waiting.every((object) => AT_REST.test(reasonOf(object))))
         busyAt = clock.now();
       const asking = clock.now() - busyAt > QUIET_MS && dice.pick(waiting.filter(hashOf));
