@@ -19,7 +19,7 @@ const tcp = (fromPort: number, toPort: number): Ranges => servicesOf({ ipProtoco
 const [HIGH_PORTS, CLIENT_PORTS] = [tcp(1024, 65_535), tcp(32_768, 65_535)];
 
 /** An entry for a wide range of high ports is there for replies. That requests fit through it is an accident. */
-function isForReplies(range: Range): boolean {
+export function isForReplies(range: Range): boolean {
   return contains(HIGH_PORTS, [range]) && sizeOf(intersect([range], CLIENT_PORTS)) > 1000n;
 }
 

@@ -9,6 +9,9 @@ import { contains, intersect, partition, union, type Ranges } from '../traffic/r
 
 export type TargetType = 'local' | 'internet' | 'egress-only' | 'nat' | 'peering' | 'transit' | 'vpn' | 'appliance';
 
+/** The targets beyond which lies a network that Git does not describe. */
+export const LINKS: readonly TargetType[] = ['vpn', 'transit', 'appliance'];
+
 export interface TableRoute {
   /** A CIDR, or the id of a prefix list. */
   destination: string;

@@ -9,6 +9,7 @@ import {
   trafficClasses,
 } from '../../core/ec2/routing/network-acl/traffic.ts';
 import { subnetsOf } from '../../core/ec2/routing/network-acl/update.ts';
+import { routeTable } from '../../core/ec2/routing/route-table/kind.ts';
 import { subnet } from '../../core/ec2/subnet/kind.ts';
 import type { SubnetSpec } from '../../core/ec2/subnet/schema.ts';
 import { mayBeExposed } from '../../core/network/exposure.ts';
@@ -36,7 +37,7 @@ export function explainAcls(changeSet: ChangeSet, { after: network }: Networks):
       acl,
       { before: before?.entries ?? [], after: after.entries ?? [] },
       note,
-      exposureOf(network, subnetsOf(after)),
+      exposureOf(subnetsOf(after), changeSet, network),
     );
     // A new ACL changes traffic only for the subnets that come under it.
     return { traffic: effects.traffic, findings: [...(before ? effects.findings : []), ...shadows(acl)] };
@@ -68,7 +69,12 @@ function explainSubnet(
   const entriesOf = (spec: NetworkAclSpec | undefined): AclEntry[] =>
     spec ? (spec.entries ?? []) : DEFAULT_ENTRIES.filter(({ cidrBlock }) => cidrBlock ?? hasIpv6);
   const entries = { before: entriesOf(was?.before), after: entriesOf(now?.after) };
-  return compareEntries(topic, entries, `moves from ${nameOf(was)} to ${nameOf(now)}`, exposureOf(network, [id]));
+  return compareEntries(
+    topic,
+    entries,
+    `moves from ${nameOf(was)} to ${nameOf(now)}`,
+    exposureOf([id], changeSet, network),
+  );
 }
 
 function isDualStack({ before, after }: Subject<SubnetSpec>): boolean {
@@ -76,8 +82,15 @@ function isDualStack({ before, after }: Subject<SubnetSpec>): boolean {
 }
 
 /** Whether the internet may get to one of the subnets. An ACL that guards none in sight may guard any. */
-function exposureOf(network: Network, ids: readonly string[]): (services: Ranges) => boolean {
-  return (services) => ids.length === 0 || ids.some((id) => mayBeExposed(network, network.subnet(id), services));
+function exposureOf(ids: readonly string[], changeSet: ChangeSet, network: Network): (services: Ranges) => boolean {
+  const isRoutedByOthers = (id: string): boolean => {
+    const own = changeSet.find(subnet, id);
+    return [own, changeSet.find(routeTable, own?.after?.routeTables?.[0] ?? '')].some((one) =>
+      one?.latest.directives.ignoredFields.some((field) => field.startsWith('route')),
+    );
+  };
+  return (services) =>
+    ids.length === 0 || ids.some((id) => isRoutedByOthers(id) || mayBeExposed(network, network.subnet(id), services));
 }
 
 function compareEntries(

@@ -159,6 +159,21 @@ describe('openings', () => {
     ]);
   });
 
+  test('an instance whose paths were unknown already, and that joins an open group, is a warning', async () => {
+    const adopting = {
+      'services.k8s.aws/adoption-policy': 'adopt',
+      'services.k8s.aws/adoption-fields': '{"id":"sg-2"}',
+    };
+    const box = (...securityGroupIDs: string[]) => [
+      ...main,
+      ec2Object('SecurityGroup', 'open', open.spec, adopting),
+      instanceOf('box', '', undefined, { subnetRef: undefined, subnetID: 'subnet-1', securityGroupIDs }),
+    ];
+    const report = await previewOf(box('sg-1'), box('sg-1', 'sg-2'));
+    expect(risksOf(report)).toEqual(['warning opened-to-internet']);
+    expect(messageOf(report, 'opened-to-internet')).toContain('may be opened to the internet on tcp 22: SecurityGroup');
+  });
+
   test('a list that gains the internet while its users are out of sight', async () => {
     const list = (...blocks) => [prefixList('office', { entries: blocks.map((cidr) => ({ cidr })) })];
     expect(
@@ -190,11 +205,15 @@ describe('openings', () => {
     ]);
   });
 
+  const shared = { name: 'back', annotations: { 'services.k8s.aws/ignore-field-drift': 'spec.routes' } };
   test.each([
-    ['a way to the internet', back(outward), ['warning opened-to-internet']],
-    ['a table that is not in Git', subnetOf('main/back', '10.0.1.0/24'), ['warning opened-to-internet']],
-    ['no way to the internet', back(viaNat), []],
-  ])('an ACL entry for replies from anywhere, on a subnet with %s', async (_, subnet, risks) => {
+    ['1024-65535', 'a way to the internet', back(outward), true],
+    ['1024-65535', 'a table that is not in Git', subnetOf('main/back', '10.0.1.0/24'), true],
+    ['1024-65535', 'routes that are left to others', [back(viaNat)[0], { ...back(viaNat)[1], metadata: shared }], true],
+    ['1024-65535', 'a default route to an appliance', back(to('0.0.0.0/0', { networkInterfaceID: 'eni-1' })), true],
+    ['1024-65535', 'only a NAT gateway', back(viaNat), false],
+    ['22', 'only a NAT gateway', back(viaNat), true],
+  ])('an ACL entry for %s from anywhere, on a subnet with %s', async (ports, _, subnet, isOpening) => {
     const guarded = (...entries) => [
       ...main,
       ...front,
@@ -202,7 +221,8 @@ describe('openings', () => {
       ...subnet,
       aclOf('main', 'back', 'out allow all 0.0.0.0/0', 'in allow all 10.0.0.0/16', ...entries),
     ];
-    expect(risksOf(await previewOf(guarded(), guarded('in allow 1024-65535 0.0.0.0/0')))).toEqual(risks);
+    const report = await previewOf(guarded(), guarded(`in allow ${ports} 0.0.0.0/0`));
+    expect(risksOf(report)).toEqual(isOpening ? ['warning opened-to-internet'] : []);
   });
 });
 
