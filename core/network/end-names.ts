@@ -117,6 +117,8 @@ export class EndNames {
       members.some((member) => member.namespace === namespace && member.name === name),
     );
     if (balancer) return loadBalancerEnd(this.network, balancer);
+    // Its class, which makes it an ALB, may be in another source.
+    if (this.network.inventory.oneSource) return undefined;
     return this.#context.report.error(
       path,
       `Ingress ${name} has no ALB`,

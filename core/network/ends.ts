@@ -55,7 +55,8 @@ function byFamily(addresses: Ranges): Record<Family, Ranges> {
 
 /** Any host in a subnet. `publicAddress` is the answer for a subnet that hands none out. */
 export function anywhereIn(subnet: Subnet, publicAddress: Answer): Placement {
-  return { subnet, addresses: subnet.hosts, publicAddress: subnet.spec?.mapPublicIPOnLaunch ? 'yes' : publicAddress };
+  const unlessGiven = !subnet.spec && publicAddress === 'no' ? 'unknown' : publicAddress;
+  return { subnet, addresses: subnet.hosts, publicAddress: subnet.spec?.mapPublicIPOnLaunch ? 'yes' : unlessGiven };
 }
 
 /** The subnet's addresses, of which one family is narrowed to an address that is known. */
@@ -77,16 +78,18 @@ export function subnetEnd(subnet: Subnet, publicAddress: Answer): End {
   return { title: subnet.title, resource: subnet.resource, placements: [anywhereIn(subnet, publicAddress)] };
 }
 
-/** A member of the group, in any subnet of its VPC. */
-export function groupEnd(network: Network, resource: Resource<GroupSpec>, publicAddress: Answer): End {
+/** A member of the group, in any subnet of its VPC. `unsaid` tells whether it has what Git leaves open. */
+export function groupEnd(network: Network, resource: Resource<GroupSpec>, unsaid: Answer): End {
   const group = network.group(resource.id);
-  const { id, subnets } = network.vpc(resource.spec?.vpcID);
-  const places = subnets.length > 0 ? subnets : [network.subnet(undefined, id)];
+  const { id, spec, subnets } = network.vpc(resource.spec?.vpcID);
+  // A VPC that is not in Git has subnets that are not either, and one member there is enough to be reached.
+  const hasOthers = subnets.length === 0 || (!spec && unsaid !== 'no');
+  const places = hasOthers ? [...subnets, network.subnet(undefined, id)] : subnets;
   const groups = [group];
   return {
     title: group.title,
     resource,
-    placements: places.map((subnet) => ({ ...anywhereIn(subnet, publicAddress), groups })),
+    placements: places.map((subnet) => ({ ...anywhereIn(subnet, unsaid), groups })),
   };
 }
 
@@ -95,11 +98,12 @@ export function hostEnd(network: Network, host: Host): End {
   const placements = host.subnets.map((id): Placement => {
     const subnet = network.subnet(id);
     const published = host.publicAddress ?? subnet.spec?.mapPublicIPOnLaunch ?? false;
+    const isTold = host.publicAddress !== undefined || subnet.spec !== undefined;
     return {
       subnet,
       addresses: withAddress(subnet, host.address),
       groups,
-      publicAddress: published ? 'yes' : 'no',
+      publicAddress: published ? 'yes' : isTold ? 'no' : 'unknown',
       published,
     };
   });

@@ -5,9 +5,9 @@ import { internetGateway } from '../ec2/routing/internet-gateway.ts';
 import { natGateway } from '../ec2/routing/nat-gateway.ts';
 import { PUBLIC } from '../traffic/addresses.ts';
 import { contains, union } from '../traffic/ranges.ts';
-import { knowsBlocks, type Network, type Subnet, type Vpc } from './network.ts';
+import { knowsBlocks, tableIdOf, unlessIgnoring, type Network, type Subnet, type Vpc } from './network.ts';
 import { ECHO_REQUEST, ICMP, TCP, UDP } from './ports.ts';
-import type { TableRoute } from './tables.ts';
+import { LINKS, type TableRoute } from './tables.ts';
 import { DIRECT, INDIRECT, TRANSLATED, type Party, type Placed, type Target, type Trace, type Way } from './trace.ts';
 
 const THROUGH_NAT = union([...ICMP.IPv4, ...TCP, ...UDP]);
@@ -19,7 +19,7 @@ function isOnInternet(trace: Trace, party: Party): boolean {
   return (!party.subnet || family === 'IPv6') && contains(PUBLIC[family], trace.valueOf(party.address));
 }
 
-function routesOf(network: Network, { subnets }: Vpc): TableRoute[] {
+export function routesOf(network: Network, { subnets }: Vpc): TableRoute[] {
   return [...new Set(subnets.map((subnet) => network.tableOf(subnet)))].flatMap((table) => table?.routes ?? []);
 }
 
@@ -85,10 +85,12 @@ export function toGatewayEndpoint(trace: Trace, { subnet }: Placed, endpoint: Re
   const { network } = trace;
   const title = titleOf(endpoint);
   const tables = endpoint.spec?.routeTableIDs ?? [];
-  const [own] = subnet.spec?.routeTables ?? [];
+  const own = tableIdOf(subnet);
+  const isDeclared = unlessIgnoring(endpoint, 'routeTableIDs') && unlessIgnoring(subnet.resource, 'routeTables');
   const mayBeListed =
-    !own && (!subnet.vpc.id || subnet.vpc.id === endpoint.spec?.vpcID) && tables.some((id) => !network.table(id));
-  if (own && tables.includes(own)) {
+    (!subnet.vpc.id || subnet.vpc.id === endpoint.spec?.vpcID) &&
+    (!isDeclared || (!own && tables.some((id) => !network.table(id))));
+  if (isDeclared && own && tables.includes(own)) {
     const text = `${title} has a route in ${network.label(own)}, and carries tcp and echo requests`;
     trace.add({
       check: 'route',
@@ -136,15 +138,14 @@ export function enter(trace: Trace, from: Party, to: Party): void {
 function linkTo(trace: Trace, subnet: Subnet, from: Party): TableRoute | undefined {
   const table = from.outside === 'cidr' ? trace.network.tableOf(subnet) : undefined;
   const back = table && trace.lookUp(table, from.address)?.route;
-  if (!back || !['vpn', 'transit', 'appliance'].includes(back.type)) return undefined;
+  if (!back || !LINKS.includes(back.type)) return undefined;
   return back.destination.endsWith('/0') && isOnInternet(trace, from) ? undefined : back;
 }
 
 function hasUnseenNeighbours({ network, path: { family } }: Trace, vpc: Vpc): boolean {
   const peers = vpc.peerings.flatMap(({ spec }) => [spec?.vpcID, spec?.peerVPCID]).map((id) => network.vpc(id));
   const isLink = ({ type, target }: TableRoute): boolean =>
-    ['vpn', 'transit', 'appliance'].includes(type) ||
-    (type === 'peering' && !vpc.peerings.some(({ id }) => id === target));
+    LINKS.includes(type) || (type === 'peering' && !vpc.peerings.some(({ id }) => id === target));
   return (
     vpc.attachments.length > 0 ||
     [vpc, ...peers].some((one) => !knowsBlocks(one, family)) ||

@@ -12,7 +12,7 @@ import { servicesOf } from '../traffic/services.ts';
 import { valueAt } from '../values.ts';
 import { withAddress, type End, type Placement } from './ends.ts';
 import { groupOf, unknownGroup, type Group } from './groups.ts';
-import type { Network, Subnet } from './network.ts';
+import { unlessIgnoring, type Network, type Subnet } from './network.ts';
 import type { Answer, Hop } from './path.ts';
 import { describeServices, GATEWAY_PORTS, TCP } from './ports.ts';
 
@@ -59,7 +59,7 @@ export function instanceEnd(network: Network, resource: Resource<InstanceSpec>):
   const placements = (launch.networkInterfaces ?? [{}]).map((given): Placement => {
     const one: Interface = { ...usual, ...given };
     const subnet = network.subnet(one.subnetID, network.inventory.find(securityGroup, one.groups?.[0])?.spec?.vpcID);
-    const groups = groupsOn(one, subnet);
+    const groups = unlessIgnoring(resource, 'securityGroupIDs') && groupsOn(one, subnet);
     const published = one.associatePublicIPAddress ?? subnet.spec?.mapPublicIPOnLaunch;
     const addresses = withAddress(subnet, one.privateIPAddress);
     return {
@@ -88,7 +88,8 @@ export function endpointEnd(network: Network, resource: Resource<EndpointSpec>):
     return { title, resource, placements: [{ endpoint: resource, addresses, publicAddress: 'no', opens }] };
   }
   const vpc = network.vpc(spec?.vpcID);
-  const hasGroups = spec && spec.vpcEndpointType !== 'GatewayLoadBalancer';
+  const hasGroups =
+    spec && spec.vpcEndpointType !== 'GatewayLoadBalancer' && unlessIgnoring(resource, 'securityGroupIDs');
   const groups = hasGroups
     ? (spec.securityGroupIDs?.map((id) => network.group(id)) ?? [network.groupNamed('default', vpc)])
     : [unknownGroup(title, title)];

@@ -72,8 +72,13 @@ export class Network implements PeerLookups {
         .ofKind(networkAcl)
         .flatMap((acl) => (acl.spec?.associations ?? []).map(({ subnetID }) => [subnetID, acl] as const)),
     );
+    // An ACL whose associations are left to others may guard any subnet of its VPC that no other one claims.
+    const roaming = inventory.ofKind(networkAcl).filter((acl) => !unlessIgnoring(acl, 'associations'));
     for (const { id } of inventory.ofKind(vpcKind)) this.vpc(id);
-    for (const resource of inventory.ofKind(subnetKind)) this.#addSubnet(resource, guards.get(resource.id));
+    for (const resource of inventory.ofKind(subnetKind)) {
+      const acl = guards.get(resource.id) ?? roaming.find(({ spec }) => spec?.vpcID === resource.spec?.vpcID);
+      this.#addSubnet(resource, acl);
+    }
     for (const vpc of this.#vpcs.values()) vpc.addresses = addressesOf(vpc.blocks);
     for (const gateway of inventory.ofKind(internetGateway)) {
       if (gateway.spec?.vpc) this.vpc(gateway.spec.vpc).gateway = gateway;
@@ -123,8 +128,8 @@ export class Network implements PeerLookups {
     });
   }
 
-  tableOf({ spec }: Subnet): Table | undefined {
-    return this.table(spec?.routeTables?.[0]);
+  tableOf(subnet: Subnet): Table | undefined {
+    return this.table(tableIdOf(subnet));
   }
 
   aclOf({ acl }: Subnet, direction: Direction): AclFilter {
@@ -214,8 +219,16 @@ export class Network implements PeerLookups {
 }
 
 /** A field that is left to others may hold anything, so for that field the object is as good as not in Git. */
-export function unlessIgnoring<Spec>(resource: Resource<Spec> | undefined, field: string): Resource<Spec> | undefined {
-  return resource?.ignoredFields?.includes(field) ? undefined : resource;
+export function unlessIgnoring<Spec>(
+  resource: Resource<Spec> | undefined,
+  ...fields: string[]
+): Resource<Spec> | undefined {
+  return resource?.ignoredFields?.some((field) => fields.includes(field)) ? undefined : resource;
+}
+
+/** Undefined for a subnet that uses the main table, or one that others choose. */
+export function tableIdOf({ resource }: Subnet): string | undefined {
+  return unlessIgnoring(resource, 'routeTables')?.spec?.routeTables?.[0];
 }
 
 /** Whether `vpc.addresses` has all of the VPC's addresses in a family. */

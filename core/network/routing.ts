@@ -1,9 +1,9 @@
-import { titleOf } from '../analysis/inventory.ts';
-import { peeringConnection } from '../ec2/connectivity/peering.ts';
+import { titleOf, type Resource } from '../analysis/inventory.ts';
+import { peeringConnection, type PeeringSpec } from '../ec2/connectivity/peering.ts';
 import { PUBLIC } from '../traffic/addresses.ts';
 import { contains, overlap } from '../traffic/ranges.ts';
-import { leaveByGateway, leaveByNat, toGatewayEndpoint } from './gateways.ts';
-import { knowsBlocks, type Subnet } from './network.ts';
+import { leaveByGateway, leaveByNat, routesOf, toGatewayEndpoint } from './gateways.ts';
+import { knowsBlocks, tableIdOf, unlessIgnoring, type Network, type Subnet, type Vpc } from './network.ts';
 import type { Answer } from './path.ts';
 import type { Table, TableRoute } from './tables.ts';
 import {
@@ -64,10 +64,12 @@ function withoutTable(trace: Trace, { subnet }: Placed, to: Party): Way {
   return to.subnet ? UNSEEN : INDIRECT;
 }
 
-function describeMissingTable({ network }: Trace, { title, spec }: Subnet): string {
-  if (!spec) return `the route table of ${title} is not in Git`;
-  const [id] = spec.routeTables ?? [];
-  return `${title} uses ${id ? network.label(id) : "its VPC's main route table"}, which is not in Git`;
+function describeMissingTable({ network }: Trace, subnet: Subnet): string {
+  const { title, resource } = subnet;
+  if (!unlessIgnoring(resource, 'routeTables')) return `the route table of ${title} is not in Git`;
+  const id = tableIdOf(subnet);
+  if (!id) return `${title} uses its VPC's main route table, which is not in Git`;
+  return `${title} uses ${network.label(id)}, whose routes are not in Git`;
 }
 
 function follow(
@@ -121,7 +123,7 @@ function crossPeering(trace: Trace, { id, decide }: Target, from: Placed, to: Pa
     return UNSEEN;
   }
   const { vpc } = from.subnet;
-  const sides = [network.vpc(spec.vpcID), network.vpc(spec.peerVPCID)];
+  const sides = sidesOf(network, peering, [from, to]);
   const peer = sides.includes(vpc) ? sides.find((side) => side !== vpc) : undefined;
   if (peer && !to.subnet && !knowsBlocks(peer, trace.path.family)) {
     decide('unknown', `, and ${network.label(peer.id)} is not in Git`);
@@ -133,6 +135,17 @@ function crossPeering(trace: Trace, { id, decide }: Target, from: Placed, to: Pa
     decide(spec.acceptRequest ? 'yes' : 'unknown', spec.acceptRequest ? '' : ', which nothing in Git accepts');
   }
   return spec.peerRegion ? acrossRegions(from.subnet, to.subnet) : DIRECT;
+}
+
+/** AWS takes a route only to a VPC's own peering, so a route tells which of the ends' VPCs a bare id means. */
+function sidesOf(network: Network, { id, spec }: Resource<PeeringSpec>, ends: Party[]): Vpc[] {
+  const named = [network.vpc(spec?.vpcID), network.vpc(spec?.peerVPCID)];
+  const unnamed = [...new Set(ends.map(({ subnet }) => subnet?.vpc))].filter(
+    (one) => one && !named.includes(one) && routesOf(network, one).some(({ target }) => target === id),
+  );
+  return named.map((side) =>
+    network.inventory.has(side.id) || side.subnets.length > 0 ? side : (unnamed.shift() ?? side),
+  );
 }
 
 /** A rule can name a group of the peer only within one region. */

@@ -1,5 +1,5 @@
 import type { Expectation, Outcome, TestContext, TestKind } from '../analysis/test-kind.ts';
-import { FAMILIES, type Family } from '../cidr.ts';
+import { FAMILIES, parseCidr, type Family } from '../cidr.ts';
 import { contains, subtract, union, type Ranges } from '../traffic/ranges.ts';
 import { sameValue, type Path } from '../values.ts';
 import { EndNames, readHosts } from './end-names.ts';
@@ -39,6 +39,8 @@ function judge(expected: NetworkExpectation, path: Path, ends: EndNames, { repor
   if (!reachable && expected.clientPorts) {
     report.error([...path, 'clientPorts'], 'has no use with reachable: false, which tries every port', 'remove it');
   }
+  const foreign = [expected.from, expected.to].find((text) => (parseCidr(text)?.family ?? family) !== family);
+  if (family && foreign) report.error([...path, 'family'], `leaves no address of ${foreign} to test`, 'remove it');
   const [from, to] = (['from', 'to'] as const).map((side) =>
     ends.read(expected[side], [...path, side], reachable ? 'no' : 'yes'),
   );

@@ -120,7 +120,7 @@ export class Trace {
 
   /** `isOnTheWay` names the subnet, for one that holds neither end. */
   acl(subnet: Subnet, direction: Direction, address: Address, isOnTheWay = false): void {
-    if (!subnet.spec || (subnet.acl && !unlessIgnoring(subnet.acl, 'entries'))) {
+    if (!subnet.spec || (subnet.acl && !unlessIgnoring(subnet.acl, 'entries', 'associations'))) {
       return this.decide('acl', 'unknown', () => `the ACL entries of ${subnet.title} are not in Git`);
     }
     const acl = this.network.aclOf(subnet, direction);

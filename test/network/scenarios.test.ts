@@ -255,6 +255,54 @@ describe('what the manifests do not say', () => {
     ],
   );
 
+  scenario(
+    'does not include the side of a peering that is given by id, when a VPC has a route to it',
+    [
+      ...linked({ vpcPeeringConnectionRef: ref('ab') }),
+      inVpc('a', 'VPCPeeringConnection', 'ab', { peerVPCID: 'vpc-2', acceptRequest: true }),
+      vpcOf('c', '10.3.0.0/16'),
+      ...subnetOf('c/c', '10.3.0.0/24', []),
+    ],
+    [
+      ['Subnet/a', 'Subnet/b', 'tcp/80', 'yes'],
+      ['Subnet/b', 'Subnet/a', 'tcp/80', 'yes'],
+      ['Subnet/a', 'Subnet/c', 'all', 'no'],
+    ],
+  );
+
+  const observing = { 'services.k8s.aws/read-only': 'true', 'services.k8s.aws/adoption-policy': 'adopt' };
+  scenario(
+    'includes the other subnets of a VPC that is given by id, and the settings of one that is only observed',
+    [
+      ec2Object('RouteTable', 'back', { vpcID: 'vpc-1' }),
+      ec2Object('Subnet', 'back', { vpcID: 'vpc-1', cidrBlock: '10.0.1.0/24', routeTableRefs: [ref('back')] }),
+      ec2Object(
+        'Subnet',
+        'theirs',
+        {},
+        { ...observing, 'services.k8s.aws/adoption-fields': '{"subnetID":"subnet-1"}' },
+      ),
+      ec2Object('SecurityGroup', 'ssh', {
+        ...groupOf('', 'ssh', [tcp(22, cidrs('0.0.0.0/0'))]).spec,
+        vpcRef: undefined,
+        vpcID: 'vpc-1',
+      }),
+    ],
+    [
+      [
+        'internet',
+        'SecurityGroup/ssh',
+        'tcp/22',
+        'unknown',
+        'may reach SecurityGroup default/ssh in a subnet of vpc-1',
+      ],
+      ['internet', 'SecurityGroup/ssh', 'tcp/23', 'no'],
+      ['internet', 'box', 'tcp/22', 'unknown', 'the receiver may have a public address'],
+      ['Subnet/theirs', 'internet', 'tcp/443', 'unknown'],
+    ],
+    { box: { subnets: ['theirs'], securityGroups: ['ssh'] } },
+  );
+
   const hub = ec2Object('TransitGateway', 'hub', { options: { defaultRouteTablePropagation: 'disable' } });
   scenario(
     "includes a transit gateway's other tables",

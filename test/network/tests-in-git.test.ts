@@ -8,7 +8,7 @@ import { groups, tcp, toYaml } from '../sandbox/manifests.ts';
 import { projectPath } from '../sandbox/paths.ts';
 import { manifestsOf, messagesOf, renderOf, repositoryOf } from '../sandbox/rendering.ts';
 import { useTools, sandboxTools } from '../sandbox/tools.ts';
-import { aclOf, groupOf, subnetOf, vpcOf } from './builders.ts';
+import { aclOf, groupOf, instanceOf, inVpc, subnetOf, vpcOf } from './builders.ts';
 import { judge, networkTestOf } from './judging.ts';
 
 const network = [
@@ -43,6 +43,7 @@ describe('bad input', () => {
     [`${fine}, ports: [tcp/90-80]`, 'is not a port', 'write it like tcp/443'],
     [`${fine}, ports: []`, 'leaves no port to test', 'list one'],
     [`${fine}, exceptPorts: [all]`, 'leaves no port to test', 'list one'],
+    ['from: 0.0.0.0/0, to: db, family: IPv6, reachable: false', 'leaves no address of 0.0.0.0/0', 'remove it'],
     [`${fine}, port: [tcp/1]`, 'port: is not a known field', 'did you mean ports?'],
     [`${fine}, clientPorts: 1-2`, 'has no use with reachable: false', 'remove it'],
     [
@@ -107,14 +108,26 @@ test("a reply must reach the client's whole range of ports", () => {
 });
 
 test.each([
-  ['SecurityGroup', 'db', 'spec.ingressRules'],
-  ['NetworkACL', 'back', 'spec.entries'],
-])('what %s %s leaves to others is unknown', (kind, name, field) => {
+  ['SecurityGroup', 'db', 'spec.ingressRules', query],
+  ['NetworkACL', 'back', 'spec.entries', query],
+  ['NetworkACL', 'back', 'spec.associations', { ...query, from: 'Subnet/front', to: 'Subnet/routed' }],
+  ['Instance', 'box', 'spec.securityGroupIDs', { from: 'app', to: 'Instance/box', reachable: false }],
+  ['Subnet', 'routed', 'spec.routeTables', { from: 'Subnet/routed', to: 'internet', reachable: false }],
+  ['VPCEndpoint', 's3', 'spec.routeTableIDs', { from: 'Subnet/routed', to: 'VPCEndpoint/s3', reachable: false }],
+])('what %s %s leaves to others in %s is unknown', (kind, name, field, expected) => {
   const annotations = { 'services.k8s.aws/ignore-field-drift': field };
-  const objects = [...network, aclOf('main', 'back', 'in allow all 0.0.0.0/0', 'out allow all 0.0.0.0/0')].map((one) =>
+  const objects = [
+    ...network,
+    ...subnetOf('main/routed', '10.0.2.0/24', []),
+    aclOf('main', 'back', 'in allow all 0.0.0.0/0', 'out allow all 0.0.0.0/0'),
+    instanceOf('box', 'back', ['app']),
+    inVpc('main', 'VPCEndpoint', 's3', { serviceName: 'com.amazonaws.us-east-1.s3' }),
+    networkTestOf([expected], hosts),
+  ];
+  const shared = objects.map((one) =>
     one.kind === kind && one.metadata.name === name ? { ...one, metadata: { name, annotations } } : one,
   );
-  expect(judge([...objects, networkTestOf([query], hosts)]).results).toMatchObject([{ result: 'unknown' }]);
+  expect([objects, shared].map((all) => judge(all).results[0]?.result)).toEqual(['pass', 'unknown']);
 });
 
 describe('in a render', () => {
@@ -133,6 +146,16 @@ describe('in a render', () => {
       problems: [{ message: expect.stringContaining('ingress 10: deny tcp 5000-6000') }],
     });
     expect(await withTestsRun(render, false)).toMatchObject({ ok: true, problems: [] });
+  });
+
+  test('an Ingress whose class is in another source is unknown', async () => {
+    const spec = { ingressClassName: 'public' };
+    const ingress = { apiVersion: 'networking.k8s.io/v1', kind: 'Ingress', metadata: { name: 'shop' }, spec };
+    const open = networkTestOf([{ ...query, from: 'internet', to: 'Ingress/shop' }]);
+    expect(await withTestsRun(renderOf([ingress, open]))).toMatchObject({
+      ok: true,
+      problems: [{ severity: 'warning' }],
+    });
   });
 
   test('a name from another source is unknown, which is a warning', async () => {
