@@ -20,20 +20,39 @@ export function checkTests(
   const isReadable = problems.every(({ severity }) => severity !== 'error');
   const knownIds = new Map(declared.length > 0 ? subjects.map((subject) => [standInOf(subject), subject.id]) : []);
   const results = declared.length > 0 ? runTests(declared, inventoryOf(head, { knownIds }), problems) : [];
+  const topicOf = ({ kind, namespace, test, file, line }: TestResult): Topic => ({
+    named: compact({ kind, namespace, name: test, cluster }),
+    origin: compact({ file, line }),
+  });
   const findings = [
     ...problems.map((problem) =>
       problemFinding(problem.severity === 'error' ? 'test-failed' : 'manifest-warning', problem),
     ),
-    ...results.flatMap(({ result, kind, namespace, test, name, detail, file, line }) => {
-      const topic = { named: compact({ kind, namespace, name: test, cluster }), origin: compact({ file, line }) };
+    ...results.flatMap((one) => {
+      const [{ result, name, detail }, topic] = [one, topicOf(one)];
       if (result === 'pass') return [];
       return result === 'fail'
         ? finding('test-failed', topic, `fails at "${name}": ${detail}.`)
         : finding('test-unknown', topic, `cannot tell whether "${name}": ${detail}.`);
     }),
+    ...refusals(head, results, knownIds).map((result) => {
+      const cause = `fails at "${result.name}" in the render of its own source, so Argo CD would apply nothing: ${result.detail}`;
+      return finding('test-failed', topicOf(result), `${cause}. Move it to the source that has what it relies on.`);
+    }),
     ...(isReadable ? loosened(readTests(base, []), declared, cluster) : []),
   ];
   return { declared, tests: results.map((result) => compact({ ...result, cluster })), findings };
+}
+
+/** The expectations that fail only as a render judges them, which is without other sources and without ids from AWS. */
+function refusals(head: Sides['head'], results: readonly TestResult[], ids: ReadonlyMap<string, string>): TestResult[] {
+  const apps = [...groupedBy(head, ({ app }) => app ?? '').values()];
+  if (results.length === 0 || (apps.length === 1 && [...ids].every(([standIn, id]) => standIn === id))) return [];
+  const keyOf = ({ kind, namespace, test, name }: TestResult): string => [kind, namespace, test, name].join('\n');
+  const unfailing = new Set(results.filter(({ result }) => result !== 'fail').map(keyOf));
+  return apps
+    .flatMap((objects) => runTests(readTests(objects, []), inventoryOf(objects, { oneSource: true }), []))
+    .filter((alone) => alone.result === 'fail' && unfailing.has(keyOf(alone)));
 }
 
 function loosened(base: readonly Test[], head: readonly Test[], cluster: string | undefined): Finding[] {
