@@ -105,9 +105,6 @@ export interface Kind<Spec extends TaggedSpec = TaggedSpec, Raw = unknown> {
   /** What `ackord import` must know besides what `observe` gives. */
   imported?(live: Live<Spec, Raw>, context: ImportContext): Imported<Spec>;
 
-  /** What AWS needs from another object that no reference names. Waves put it after those that provide the same text. */
-  requires?(spec: Spec): string[];
-  provides?(spec: Spec): string[];
   /** What AWS lets only one resource have: a key, or under that key, any address of some CIDRs. */
   occupies?(spec: Spec): { key: (string | undefined)[]; cidrs?: (string | undefined)[] };
   /** `update` is safe to call with stand-ins for unresolved references. Otherwise it waits for them all. */

@@ -22,7 +22,9 @@ export async function assessUnread(pass: Pass): Promise<Decision | PlacedPass> {
   if (decision) return decision;
   if (!isDeleting(object)) {
     const placed = await prepare(pass);
-    return isBlock(placed) ? blockedBy(placed) : placed;
+    if (isBlock(placed)) return blockedBy(placed);
+    const dropped = runtime.commits.droppedBlock(placed);
+    return dropped ? blockedBy(dropped) : placed;
   }
   // The annotation in error may be one that was meant to protect the resource.
   if (pass.annotationErrors.length > 0) return blockedBy(invalidBlock(pass.annotationErrors));

@@ -119,8 +119,8 @@ function forgetDone({ persisted, transient }: Pass, plan: Plan): void {
   persisted.attempts = attempts.length > 0 ? attempts : undefined;
   for (const signature of transient.acceptedAt.keys())
     if (!wanted.has(signature)) transient.acceptedAt.delete(signature);
-  // A step that is still wanted may be one whose reply was lost.
-  if (attempts.length === 0 && plan.steps.length === 0) transient.unconfirmedUntil = 0;
+  // A step that is still wanted, even if it is held back, may be one whose reply was lost, and which a read does not show yet.
+  if (attempts.length === 0 && plan.steps.length + plan.held.length === 0) transient.unconfirmedUntil = 0;
 }
 
 /** Drift that comes back after a converged read is another writer's doing. It is still repaired, but reported. */
