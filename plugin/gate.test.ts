@@ -39,6 +39,14 @@ describe('the gate', () => {
     expect(gateOf([vpc()], app('team-shop', { ARGOCD_APP_REVISION: 'abc' })).metadata.name).toBe(names[1]);
   });
 
+  it.for([
+    ['wave 0, where another source may have workloads', -1, []],
+    ['a wave with a workload', 4, [{ ...statefulSet('a'), metadata: { name: 'a', annotations: { [WAVE]: '5' } } }]],
+  ] as const)('joins our last wave when the next is %s', ([, wave, workloads]) => {
+    const gate = gateOf([vpc({}, { [WAVE]: String(wave) }), ...workloads]);
+    expect(gate.metadata.annotations[WAVE]).toBe(String(wave));
+  });
+
   it('is left out when it would wait for a workload in our last wave', () => {
     const inOneWave = { parameters: { waves: false } };
     expect(gateOf([vpc(), statefulSet('a')], inOneWave)).toBeUndefined();

@@ -29,7 +29,11 @@ export function gateFor(objects: readonly RenderedObject[], app: App, parameters
     return undefined;
   }
   const lastWave = ours.reduce((last, { wave }) => Math.max(last, wave), -Infinity);
-  if (objects.some((object) => object.wave === lastWave && mayNeverBeReady(object))) return undefined;
+  const hasWorkload = (wave: number): boolean =>
+    objects.some((object) => object.wave === wave && mayNeverBeReady(object));
+  if (hasWorkload(lastWave)) return undefined;
+  // Argo CD waits for all of a wave that has a hook. Wave 0 may hold the workloads of another source.
+  const wave = lastWave === -1 || hasWorkload(lastWave + 1) ? lastWave : lastWave + 1;
   const { suffix, namespace } = placeOfSource(ours, app, parameters);
   return {
     apiVersion: 'v1',
@@ -41,7 +45,7 @@ export function gateFor(objects: readonly RenderedObject[], app: App, parameters
       annotations: {
         [ARGO.hook]: 'Sync',
         [ARGO.hookDeletePolicy]: 'BeforeHookCreation,HookSucceeded',
-        [ARGO.wave]: String(lastWave + 1),
+        [ARGO.wave]: String(wave),
       },
     },
   };

@@ -30,11 +30,15 @@ async function withOnCall(argo: Argo, files: Files, { automated = true } = {}) {
   return { app, follow, access: { ...argo.access, token: onCall } };
 }
 
-test.for(['true', 'false'])(
-  'a StatefulSet that never gets ready does not keep out its fix, with waves=%s',
-  async (waves, { sandbox, argo }) => {
+test.for([
+  { how: 'derived waves', waves: 'true', network: vpc() },
+  { how: 'no waves', waves: 'false', network: vpc() },
+  { how: 'the network in wave -1', waves: 'true', network: vpc({}, { 'argocd.argoproj.io/sync-wave': '-1' }) },
+])(
+  'a StatefulSet that never gets ready does not keep out its fix, with $how',
+  async ({ waves, network }, { sandbox, argo }) => {
     await sandbox.startController(QUIET);
-    const files = { 'network.yaml': [vpc()], 'app.yaml': [statefulSet('broken')] };
+    const files = { 'network.yaml': [network], 'app.yaml': [statefulSet('broken')] };
     const app = await argo.application(files, { automated: true, parameters: { waves } });
     await sandbox.kube.synced('VPC/main');
     await app.health('StatefulSet/database', 'Progressing');
