@@ -39,17 +39,24 @@ export function outcomeOf(
   const isDeferred = block?.lacks !== undefined && later.includes(block.lacks);
   const isTimed = block && !isDeferred && ['waiting', 'paused'].includes(SEVERITY_OF[block.reason]);
   const deadlineMs = parseDuration(annotations[ANNOTATION.progressDeadline] ?? '') ?? defaultDeadlineMs;
-  const msToDeadline = isTimed ? Date.parse(sinceWhen(SYNCED, 'False')) + deadlineMs - now : Infinity;
+  const until = isTimed ? Date.parse(sinceWhen(SYNCED, 'False')) + deadlineMs : Infinity;
+  const msToDeadline = until - now;
 
   const conditions: Condition[] = [
     ...convergenceConditions(block && msToDeadline <= 0 ? overdue(block, deadlineMs) : block),
     ...(isDeferred ? [{ type: 'Deferred', status: 'True', reason: 'LaterWave' }] : []),
+    ...deadlineConditions(until),
     { type: OBSERVED, status: 'True', reason: 'Generation', message: String(generation) },
   ];
   return {
     conditions: conditions.map((each) => compact({ ...each, lastTransitionTime: sinceWhen(each.type, each.status) })),
     msToDeadline: msToDeadline > 0 ? msToDeadline : Infinity,
   };
+}
+
+/** With this, health.lua ends the wait even if the controller dies meanwhile. */
+function deadlineConditions(until: number): Condition[] {
+  return until < Infinity ? [{ type: 'Deadline', status: 'True', reason: 'Waiting', message: timestamp(until) }] : [];
 }
 
 function overdue({ reason, message, lacks }: ExportBlock, deadlineMs: number): Block {

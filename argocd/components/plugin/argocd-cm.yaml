@@ -98,7 +98,7 @@ data:
     end
 
     local wait = textOf(ready.status == "False" and ready or synced, "Waiting for AWS to match the spec")
-    if isOlder(memory.waitingUntil, 5) then
+    if isOlder(memory.waitingUntil or find("Deadline").message, 5) then
       return report("Degraded", "The progress deadline has passed with no word from ackord. Check that its controller runs. Its last report: " .. wait)
     end
     return report(isPaused and "Suspended" or "Progressing", wait)

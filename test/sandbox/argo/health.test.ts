@@ -73,6 +73,7 @@ test("a render's warnings follow the message", async () => {
 });
 
 const seen = (generation: number) => ({ type: 'Observed', status: 'True', message: String(generation) });
+const deadline = (minutes: number) => ({ type: 'Deadline', status: 'True', message: minutesAgo(minutes) });
 
 test.each([
   ['is new', 'ec2', [], 'Progressing'],
@@ -86,6 +87,8 @@ test.each([
     [...unsynced('ReferenceNotFound'), { type: 'Deferred', status: 'True' }, seen(2)],
     'Healthy',
   ],
+  ['has just passed its deadline', 'ec2', [...unsynced('ReferenceNotFound'), deadline(1), seen(2)], 'Progressing'],
+  ['lost its controller as it waited', 'ec2', [...unsynced('ReferenceNotFound'), deadline(6), seen(2)], 'Degraded'],
   ['needs a person', 'ec2', [stalled, seen(2)], 'Degraded'],
   ["is another controller's", 's3', [], 'Healthy'],
 ])('a FieldExport that %s', async (_, service, conditions, status) => {
