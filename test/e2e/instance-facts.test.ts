@@ -150,6 +150,27 @@ describe('tags in the metadata', () => {
     await world.expectInAws(resource, { Tags: renamed, MetadataOptions: { InstanceMetadataTags: 'enabled' } });
   });
 
+  test('the edit that turns them on may also drop a key with a slash', async () => {
+    const world = await worldFor('Instance');
+    await world.converge(world.manifest({ ...small, tags: [{ key: 'team/name' }] }));
+    const edited = world.manifest({ ...small, ...showingTags, tags: [{ key: 'team' }] });
+    const calls = await operationsDuring(world, () => world.converge(edited));
+    expect(calls).toEqual(['DeleteTags', 'ModifyInstanceMetadataOptions', 'CreateTags']);
+  });
+
+  test('an instance with the old keys may get a new owner in the edit that turns them on', async () => {
+    const world = await worldFor('Instance');
+    const Tags = [{ Key: 'ackord/owner', Value: `contract/${world.cluster.namespace}/Instance/former` }];
+    const launch = { ImageId: small.imageID, InstanceType: small.instanceType, MinCount: 1, MaxCount: 1 };
+    await world.aws.ec2.runInstances({ ...launch, TagSpecifications: [{ ResourceType: 'instance', Tags }] });
+    const resource = await world.converge(
+      world.manifest({ ...small, ...showingTags }, { [ANNOTATION.movedFrom]: 'former' }),
+    );
+    expect(world.aws.proxy.writes().filter(({ error }) => error)).toEqual([]);
+    const tags = tagsFromAws((await world.read(resource)).Tags);
+    expect(tags).toEqual({ 'ackord:holder': 'contract-holder', 'ackord:owner': expect.stringMatching(/\/subject$/) });
+  });
+
   test("another's tag with a slash is named, and stays", async () => {
     const world = await worldFor('Instance');
     const resource = await world.converge(world.manifest(small));

@@ -1,9 +1,10 @@
 import { HOLDER_TAG, OWNER_TAG } from '../../../identity.ts';
 import type { Tags } from '../../../kind.ts';
+import type { PlanContext } from '../../../plan/context.ts';
 import type { Step } from '../../../plan/plan.ts';
 import type { Reporter } from '../../../problems.ts';
 import { tagsFromAws } from '../../../tags.ts';
-import { listed, show } from '../../../values.ts';
+import { asSet, listed, show } from '../../../values.ts';
 import { retagEc2 } from '../../calls.ts';
 import type { LiveInstance, RawInstance } from './observe.ts';
 import type { InstanceSpec } from './schema.ts';
@@ -25,6 +26,8 @@ const RESPELT = [
   'services.k8s.aws/controller-version',
   'services.k8s.aws/namespace',
 ];
+
+const SHOWABLE_KEY = /^(?!(\.\.?|_index)$)[\w+=,.@:-]*$/;
 
 export function instanceKey(key: string): string {
   return RESPELT.includes(key) ? key.replace('/', ':') : key;
@@ -61,17 +64,24 @@ function showsTags(spec: InstanceSpec): boolean {
   return spec.metadataOptions?.instanceMetadataTags === 'enabled';
 }
 
-/** Takes the slashes out of an older instance's keys. The new tags come first, so it is never without an owner. */
-export function renameSteps(spec: InstanceSpec, live: LiveInstance, lane: string): Step[] {
+/**
+ * Clears the way for tags in the metadata: takes the slashes out of an older instance's keys, and removes the keys that
+ * have left the spec and that AWS would refuse. The new tags come first, so the instance is never without an owner.
+ */
+export function renameSteps(spec: InstanceSpec, live: LiveInstance, context: PlanContext, lane: string): Step[] {
   if (!showsTags(spec)) return [];
   const present = tagsFromAws(live.raw?.Tags);
   const outdated = Object.entries(present).filter(([key]) => RESPELT.includes(key));
   const uncopied = outdated.filter(([key, value]) => present[instanceKey(key)] !== value);
-  const keys = outdated.map(([key]) => key).sort();
+  const declaredOnce = context.ignoredFields.includes('tags') ? [] : (context.ledger.tags ?? []);
+  const dropped = declaredOnce.filter((key) => Object.hasOwn(present, key) && !SHOWABLE_KEY.test(key));
+  const keys = asSet([...outdated.map(([key]) => key), ...dropped]);
   return retagEc2(live, tagsForLaunch(Object.fromEntries(uncopied)), keys).map((step) => ({
     ...step,
-    description: `${step.description}, so that no key has a slash`,
+    description: `${step.description}, so that the metadata can show every key`,
     lane,
+    // The plan's other tags were written for the old keys, and would bring a slash back.
+    settles: step.operation === 'DeleteTags',
   }));
 }
 
@@ -80,7 +90,7 @@ export function checkInstanceTags(spec: InstanceSpec, report: Reporter): void {
   for (const [index, { key }] of (spec.tags ?? []).entries()) {
     const path = ['spec', 'tags', index, 'key'];
     if (reserved.includes(key)) report.error(path, `${listed(reserved)} are reserved`, 'choose another key');
-    if (showsTags(spec) && !/^(?!(\.\.?|_index)$)[\w+=,.@:-]*$/.test(instanceKey(key ?? ''))) {
+    if (showsTags(spec) && !SHOWABLE_KEY.test(instanceKey(key ?? ''))) {
       const message = `AWS refuses ${show(key)} while metadataOptions.instanceMetadataTags is enabled`;
       report.error(path, message, 'use only letters, digits and + - = . , _ : @');
     }

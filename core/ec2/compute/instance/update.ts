@@ -25,7 +25,7 @@ export function updateInstance(spec: InstanceSpec, live: LiveInstance, context: 
   return [
     ...groupItems(spec, live),
     ...settingSteps(spec, live),
-    ...renameSteps(spec, live, METADATA_LANE),
+    ...renameSteps(spec, live, context, METADATA_LANE),
     ...optionSteps(spec, live),
     // Protection from stopping goes off before a restart, and on after it.
     ...(Value ? [...restart, ...stopProtection] : [...stopProtection, ...restart]),
