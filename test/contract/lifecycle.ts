@@ -111,6 +111,18 @@ export async function applyEdit(
 }
 
 export async function deleteForGood(world: World, resource: Resource, name = SUBJECT): Promise<void> {
-  await world.delete(world.manifest({}, {}, name));
+  const manifest = world.manifest({}, {}, name);
+  const spec = world.seen(manifest)?.spec;
+  // A load balancer that would be left with no web ACL holds the deletion until there is consent.
+  if (spec?.resourceARNs?.length > 0) {
+    await world.markDeleted(manifest);
+    const consentIn = (object?: KubeObject) => CONSENT.exec(condition(object, 'Ready')?.message ?? '')?.[1];
+    const consent = consentIn(await world.until(manifest, 'waiting for consent', consentIn));
+    await world.cluster.apply(world.manifest(spec, { [ANNOTATION.allowDisruption]: consent }, name));
+    const hasArrived = (object?: KubeObject) =>
+      !object || object.metadata.annotations?.[ANNOTATION.allowDisruption] === consent;
+    await world.watched('the consent', () => hasArrived(world.seen(manifest)));
+    await world.until(manifest, 'gone', (object) => !object);
+  } else await world.delete(manifest);
   expect(await world.read(resource), 'the resource after its object has gone').toBeUndefined();
 }

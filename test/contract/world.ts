@@ -137,10 +137,18 @@ export class World {
     return condition(await this.until(manifest, 'stalled', (object) => object && holds(object, 'Stalled')), 'Stalled');
   }
 
-  async delete(manifest: KubeObject): Promise<void> {
+  watched(what: string, hasArrived: () => boolean): Promise<unknown> {
+    return this.#controller!.watched(what, hasArrived);
+  }
+
+  async markDeleted(manifest: KubeObject): Promise<void> {
     await this.cluster.delete(manifest);
     const hasArrived = () => !this.seen(manifest) || this.seen(manifest)!.metadata.deletionTimestamp !== undefined;
     await this.#controller!.watched('a delete', hasArrived);
+  }
+
+  async delete(manifest: KubeObject): Promise<void> {
+    await this.markDeleted(manifest);
     await this.until(manifest, 'gone', (object) => !object);
   }
 
