@@ -23,7 +23,7 @@ export function refuseWebPages({ middlewareStack }: Pick<STSClient, 'middlewareS
       response.body = Buffer.isBuffer(response.body) ? response.body : await buffer(response.body);
       const text = response.body.toString().trim();
       // The content type alone does not tell: some servers that speak AWS's protocols call their answers HTML.
-      if (/^(\{|<\?xml(?![^]*<html)|<\w*Response\b)/.test(text)) return result;
+      if (/^(\{|<\?xml(?![^]*<html)|<\w*(Response|Result)\b)/.test(text)) return result;
       throw pageError(response.statusCode, text);
     },
     // Before the SDK reads the reply.
