@@ -10,6 +10,7 @@ import { unusableValues } from '../order/unusable.ts';
 import { waitsFor } from './deadline.ts';
 import { conditionOf, isDeleting, nameOf, SYNCED } from './objects.ts';
 import { isDrift, type Pass } from './pass.ts';
+import { isPausedWithNoEdit } from './unapplied.ts';
 
 /** A value may be known and still not be ready for a new use. */
 interface Resolution {
@@ -89,11 +90,15 @@ function judge(pass: Pass, object: KubeObject, { target, needs }: ObjectReferenc
   const isAwaited = needs === 'synced' && !isDrift(pass) && pass.runtime.commits.awaits(pass.found, nameOf(object));
   if (isAwaited) return { value, block: awaitingCommit(nameOf(object)) };
   // A target that is held back for this very object would never be synced first.
-  const isUsable = needs === 'id' || synced?.status === 'True' || waitsFor(pass.runtime, nameOf(object), pass.name);
+  const isUsable = needs === 'id' || isReady(object, synced) || waitsFor(pass.runtime, nameOf(object), pass.name);
   if (value && isUsable && !isDeleting(object)) return { value };
   const state = isDeleting(object) ? 'is being deleted' : describeLack(needs, synced);
   const message = `Waiting for ${label}, which ${state}. See its conditions.`;
   return { value, block: { reason: 'ReferenceNotReady', message, waitsFor: [nameOf(object)] } };
+}
+
+function isReady(object: KubeObject, synced: Condition | undefined): boolean {
+  return synced?.status === 'True' || isPausedWithNoEdit(object);
 }
 
 function describeLack(needs: ObjectReference['needs'], synced: Condition | undefined): string {

@@ -7,10 +7,12 @@ import { sameValue, valueAt } from '../../core/values.ts';
 import type { KubeObject } from '../../kube/api.ts';
 import type { WatchedKind } from '../engine/catalog.ts';
 import { waitsFor } from '../engine/deadline.ts';
-import { idOf, isDeleting, isSynced, nameOf } from '../engine/objects.ts';
+import { conditionOf, idOf, isDeleting, isSynced, nameOf, SYNCED } from '../engine/objects.ts';
 import type { Runtime } from '../engine/pass.ts';
 import { retentionOf } from '../engine/release.ts';
 import { readingOf } from '../engine/spec-reading.ts';
+import { hasNoEdit } from '../engine/unapplied.ts';
+import { Commits } from './commits.ts';
 
 /** `unsettled`: a read cannot tell yet what is in force. */
 export type Reading = { live: TaggedSpec | undefined; wanted?: TaggedSpec } | 'unsettled';
@@ -90,9 +92,26 @@ export class ClusterPeers implements Peers {
     const all = [...byId.values()];
     // A spec that was resolved earlier in the pass may still have the stand-in of a peer that has since got its id.
     for (const peer of all) byId.set(`<${displayName(peer.name)}>`, peer);
-    const index = { all, byId, pending: all.filter((peer) => peer.isPending && peer.wanted) };
+    const pending = all.filter((peer) => peer.isPending && peer.wanted && !this.#isStuckElsewhere(peer));
+    const index = { all, byId, pending };
     this.#kinds.set(kind, index);
     return index;
+  }
+
+  /**
+   * Any two groups of a VPC are only presumed to stand in for each other. That is too little to wait for one of another
+   * Application, once it had been stuck for a whole deadline before this object's change began.
+   */
+  #isStuckElsewhere({ name }: Peer): boolean {
+    const { catalog, clock, settings } = this.#runtime;
+    const [own, other] = [this.#self && catalog.get(this.#self.name), catalog.get(name)];
+    if (name.kind !== 'SecurityGroup' || !own || !other || !Commits.areApart(own, other)) return false;
+    const unsyncedSince = (object: KubeObject): number => {
+      const { status, lastTransitionTime } = conditionOf(object, SYNCED) ?? {};
+      return status === 'False' && lastTransitionTime ? Date.parse(lastTransitionTime) : clock.now();
+    };
+    const isStalled = other.status?.observedGeneration === other.metadata.generation && conditionOf(other, 'Stalled');
+    return Boolean(isStalled) && unsyncedSince(other) + settings.progressDeadlineMs < unsyncedSince(own);
   }
 
   #peerOf(watched: WatchedKind, object: KubeObject): Peer | undefined {
@@ -101,7 +120,7 @@ export class ClusterPeers implements Peers {
     if (!managesResource(kind, object)) return undefined;
     const letsGo = isDeleting(object) || runtime.commits.isInGit(object) === false;
     const goes = letsGo && !retentionOf(runtime, kind, object);
-    const isSettled = isSynced(object) || (isDeleting(object) && !goes);
+    const isSettled = isDeleting(object) ? !goes : isSynced(object) || hasNoEdit(object);
     if (!isSettled && !readingOf(kind, object).spec && !goes) return undefined;
     let reading: Exclude<Reading, 'unsettled'> | undefined;
     const learn = (result: Reading): void => {

@@ -84,6 +84,12 @@ export class Commits {
     return entryOf(object)?.application === application;
   }
 
+  /** Whether the two are known to belong to different Applications. */
+  static areApart(one: KubeObject, other: KubeObject): boolean {
+    const [first, second] = [entryOf(one), entryOf(other)];
+    return first !== undefined && second !== undefined && first.application !== second.application;
+  }
+
   /** False when Argo CD is about to prune the object. Undefined when no list says. */
   isInGit(object: KubeObject): boolean | undefined {
     const members = this.#membersFor(object);

@@ -2,6 +2,7 @@ import { keyOf } from '../../core/identity.ts';
 import type { Live } from '../../core/kind.ts';
 import { outcomeOf } from '../../core/order/restrain.ts';
 import { isBlock } from '../../core/plan/plan.ts';
+import { AwsError } from '../../aws/errors.ts';
 import type { KubeObject } from '../../kube/api.ts';
 import { mayReadLag } from '../engine/breaker.ts';
 import type { WatchedKind } from '../engine/catalog.ts';
@@ -32,15 +33,22 @@ export async function readPeer(runtime: Runtime, object: KubeObject): Promise<Re
   }
   const shared = read;
   // WAF's reads may wait long for their turn, so a read is shared until it has been answered.
-  const live = await shared.live.finally(() => {
+  const live = await shared.live.catch(unreadable).finally(() => {
     shared.until = Math.min(shared.until, runtime.clock.now() + runtime.settings.retryBaseMs / 2);
   });
+  if (live === 'unsettled') return live;
   if (!live || !isInForce(live, object)) return { live: undefined };
   // AWS swaps a list's entries in the background.
   if (live.phase === 'pending' && kind.name === 'ManagedPrefixList') return 'unsettled';
   // What it refers to may have got its id since the read began.
   const desired = resolvedSpec(runtime, kind, object);
   return { live: live.spec, wanted: desired && outcomeOf(kind, desired, live, unplaced.context) };
+}
+
+/** The failure is the peer's to report. On the object that asked, it would blame the wrong role. */
+function unreadable(error: unknown): 'unsettled' {
+  if (error instanceof AwsError) return 'unsettled';
+  throw error;
 }
 
 /** One that AWS is modifying still carries traffic, unlike one that it is still making. */

@@ -121,7 +121,7 @@ async function restraintOf(pass: PlacedPass, self: Peer, live: Live): Promise<Re
     ).includes(true);
     const [unsettled] = peers.unsettled;
     if (unsettled) {
-      const message = `Waiting for AWS to show the last change to ${displayName(unsettled)}.`;
+      const message = `Waiting for AWS to show the last change to ${displayName(unsettled)}; see its conditions. Going ahead now may interrupt traffic. ${circumstances.consent.howToGive('gap')}`;
       return { spec: undefined, blocks: [{ reason: 'AwaitingConsistency', message, waitsFor: [unsettled] }] };
     }
     if (!hasLearned) return restraint;

@@ -155,13 +155,13 @@ function addingLists(loss: Loss, peers: Peers): Peer[] {
   const lost = union(packets.map(([first, last]) => [first, last]));
   return peers.pending<PrefixListSpec>('ManagedPrefixList').filter((list) => {
     const wanted = intersect(addressesInList(list.wanted), lost);
-    const added = wanted.length > 0 ? subtract(wanted, addressesInList(list.live)) : [];
-    const adds = (entry: Entry): boolean =>
-      entry.peer === list.id && packetsOverlap(packets, withAddresses(entry, added));
-    const groups = added.length > 0 ? peers.ofKind<GroupSpec>('SecurityGroup') : [];
-    return groups.some(
-      (group) => mayTakeOver(group, loss) && entriesIn(group, group.wanted, direction, peers).some(adds),
-    );
+    const takers = wanted.length > 0 ? peers.ofKind<GroupSpec>('SecurityGroup') : [];
+    const uses = takers
+      .filter((group) => mayTakeOver(group, loss))
+      .flatMap((group) => entriesIn(group, group.wanted, direction, peers).filter(({ peer }) => peer === list.id));
+    // Only a list that is in use here is read, since the read of another tenant's may fail.
+    const added = uses.length > 0 ? subtract(wanted, addressesInList(list.live)) : [];
+    return added.length > 0 && uses.some((entry) => packetsOverlap(packets, withAddresses(entry, added)));
   });
 }
 
