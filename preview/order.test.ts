@@ -140,6 +140,11 @@ describe('letting go with no successor', () => {
     expect(messageOf(report, 'wave-stalls')).toMatch(/AwaitingTakeover.*allow-disruption/);
   });
 
+  it('holds nothing when the whole network goes', async () => {
+    const network = [vpc(), subnet('a'), networkAcl('acl', ['a']), dhcpOptions('dns', 'main')];
+    expect(stallsOf(await previewOf(network, [ec2Object('ElasticIPAddress', 'other', {})]))).toEqual([]);
+  });
+
   it('needs no consent when the subnet goes too', async () => {
     const report = await preview([subnet('s'), networkAcl('acl', ['s'])], [networkAcl('acl', [])]);
     expect([roundsOf(report), stallsOf(report)]).toEqual([[['s DeleteSubnet']], []]);

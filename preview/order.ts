@@ -8,7 +8,7 @@ import { rehearse } from '../core/order/rehearse.ts';
 import { outcomeOf, relatedKinds } from '../core/order/restrain.ts';
 import type { Course, Participant } from '../core/order/snapshot.ts';
 import { TAGS_LANE } from '../core/plan/lanes.ts';
-import { isEmpty, type Plan, type Step } from '../core/plan/plan.ts';
+import { isEmpty, type Block, type Plan, type Step } from '../core/plan/plan.ts';
 import { planFromNothing, planUpdate } from '../core/plan/planner.ts';
 import { listed, sameValue } from '../core/values.ts';
 import type { ChangeSet, Subject } from './change-set.ts';
@@ -108,7 +108,8 @@ function staged(
 ): Staged {
   const { stages, blocks } = course;
   const [first] = stages;
-  if (!goal) return { plan: behind(blocks[0], afterTakeovers(plan, subject, course)), rounds: new Map() };
+  if (!goal)
+    return { plan: behind(holdOnDeletion(subject, blocks), afterTakeovers(plan, subject, course)), rounds: new Map() };
   const isAsPlanned = stages.length === 1 && first?.to === goal && first.from === liveOf(subject)?.spec;
   if (!isAsPlanned && plan.blocks.length === 0) return planStages(subject, goal, course, changeSet);
   const rounds = new Map(plan.steps.map((step) => [step, first?.round ?? 1]));
@@ -138,6 +139,11 @@ function planStages(subject: Subject, goal: object, { stages, blocks }: Course, 
 /** The first round sets the tags. */
 function withTags(plan: Plan, isFirst: boolean): Plan {
   return isFirst ? plan : { ...plan, steps: plan.steps.filter(({ lane }) => lane !== TAGS_LANE) };
+}
+
+/** `InUse` ends with the deletion of the subnet or VPC, which an offline preview takes to succeed. */
+function holdOnDeletion({ observed }: Subject, blocks: readonly Block[]): Block | undefined {
+  return blocks.find(({ reason }) => observed !== undefined || reason !== 'InUse');
 }
 
 /** A deletion does not let go of what another object has taken over by then. */
