@@ -8,6 +8,7 @@ import type { Condition } from '../../core/status.ts';
 import { digest, sameValue, show } from '../../core/values.ts';
 import { backoff } from '../../aws/clock.ts';
 import { conditionOf, isDeleting, isSynced, keyOf, nameOf, nameOfKey, SYNCED } from '../engine/objects.ts';
+import { isPausedWithNoEdit } from '../engine/unapplied.ts';
 import type { Runtime } from '../engine/pass.ts';
 import { Queue } from '../engine/queue.ts';
 import { hasStatus, type KubeObject } from '../../kube/api.ts';
@@ -154,12 +155,6 @@ function unknownSource({ from: { resource } }: FieldExportSpec): Block | undefin
   if (mayExist) return undefined;
   const message = `spec.from.resource: ACK has no kind ${show(resource.kind)} in the group ${show(resource.group)}.`;
   return { reason: 'InvalidSpec', message };
-}
-
-/** Its status still holds what it converged to, so a pause need not hold up the export's wave. */
-function isPausedWithNoEdit(source: KubeObject): boolean {
-  const isPaused = conditionOf(source, SYNCED)?.reason === 'Paused';
-  return isPaused && source.status?.ackord?.syncedGeneration === source.metadata.generation;
 }
 
 function valueOf(answer: Answer): { value: string } | Block {

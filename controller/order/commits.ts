@@ -9,7 +9,7 @@ import {
 } from '../../core/order/members.ts';
 import { perObject } from '../../core/order/peers.ts';
 import type { Block } from '../../core/plan/plan.ts';
-import type { KubeObject, Resource } from '../../kube/api.ts';
+import { hasStatus, type KubeObject, type Resource } from '../../kube/api.ts';
 import type { Catalog } from '../engine/catalog.ts';
 import type { Environment } from '../engine/environment.ts';
 import { isDeleting, nameOf } from '../engine/objects.ts';
@@ -49,6 +49,7 @@ export class Commits {
   readonly #applications = new Map<string, Members>();
   /** Members that have arrived outside this controller's label selector. */
   readonly #elsewhere = new WeakSet<Member>();
+  #isDenied = false;
   #reading?: { startedAt: number; done: Promise<void> };
 
   constructor(environment: Environment, catalog: Catalog, onChange?: (application: string) => void) {
@@ -72,11 +73,19 @@ export class Commits {
 
   /** For a run that does not watch. */
   async load(): Promise<void> {
-    await this.#store.load();
+    await this.#store.load().catch((error: unknown) => this.#doWithout(error));
   }
 
-  start(): Promise<void> {
-    return this.#store.start(this.#environment.signal);
+  async start(): Promise<void> {
+    await this.#store.start(this.#environment.signal).catch((error: unknown) => this.#doWithout(error));
+  }
+
+  /** A role that was written by hand may not grant ConfigMaps. */
+  #doWithout(error: unknown): void {
+    if (!hasStatus(error, 403)) throw error;
+    if (!this.#isDenied)
+      this.#environment.log.warn('may not list ConfigMaps, so only objects that have arrived are ordered');
+    this.#isDenied = true;
   }
 
   /** Whether the object belongs to the Application with this key. */
@@ -198,6 +207,7 @@ export class Commits {
 
   /** One read at a time serves all who ask meanwhile. */
   async #readSince(time: number): Promise<void> {
+    if (this.#isDenied) return;
     const earlier = this.#reading;
     if (earlier && earlier.startedAt > time) return earlier.done;
     await earlier?.done.catch(() => {});

@@ -6,6 +6,7 @@ import { forgetNatGateway } from '../sandbox/proxy/ec2/routing/nat.ts';
 import { propagateRoute } from '../sandbox/proxy/ec2/routing/tables.ts';
 import {
   aclEntry,
+  dhcpOptions,
   inboundEntriesOf,
   internetGateway,
   natGateway,
@@ -29,11 +30,6 @@ const transit = (options = {}, attachment = {}) => [
     ...attachment,
   }),
 ];
-const dhcpOptions = (name: string, ...vpcs: string[]) =>
-  ec2Object('DHCPOptions', name, {
-    dhcpConfigurations: [{ key: 'domain-name-servers', values: ['10.0.0.9', '10.0.0.2'] }],
-    vpcRefs: vpcs.map((each) => ref(each)),
-  });
 
 test('every routing kind is created, changed and deleted on plain moto', async ({ openSandbox }) => {
   const sandbox = await openSandbox({ plain: true });
@@ -139,6 +135,8 @@ test('a NAT gateway that fails says why, gets no route, and is not made again un
 }) => {
   const { kube, ec2, proxy, accountId } = sandbox;
   await sandbox.startController();
+  // The controller cannot see that the VPC has no internet gateway, so AWS gets to fail the NAT gateway.
+  const blind = proxy.fault({ on: 'DescribeInternetGateways', error: 'denied' });
   await kube.apply(vpc(), subnet('public'), natGateway('nat'), routeTable('private', route(ANYWHERE, viaNat)));
   const failure = { reason: 'ResourceFailed', message: expect.stringContaining('has no Internet gateway attached') };
   expect(await kube.stalled('NATGateway/nat')).toMatchObject(failure);
@@ -154,6 +152,7 @@ test('a NAT gateway that fails says why, gets no route, and is not made again un
 
   await kube.delete('NATGateway/nat');
   await kube.gone('NATGateway/nat');
+  blind.remove();
   await kube.converge(internetGateway());
   const [, nat] = await kube.converge(natGateway('nat'));
   const table = await kube.synced('RouteTable/private');
