@@ -31,7 +31,7 @@ export function parseCidr(text: string): Cidr | undefined {
     prefixLength,
     first,
     last: first + (1n << BigInt(BITS[family] - prefixLength)) - 1n,
-    text: `${ipaddr.fromByteArray(network).toString()}/${prefixLength}`,
+    text: `${family === 'IPv4' ? network.join('.') : ipaddr.fromByteArray(network).toString()}/${prefixLength}`,
     hasHostBits: network.some((byte, index) => byte !== bytes[index]),
   };
 }

@@ -63,11 +63,12 @@ const testsApart: Plugin = {
   },
 };
 
-async function buildRenderTests(): Promise<Metafile> {
+/** What the scripts load only when they need it. */
+async function buildExtras(): Promise<Metafile> {
   const { metafile } = await build({
     ...common,
-    entryPoints: ['plugin/tests/run.ts'],
-    outfile: 'dist/render-tests.js',
+    entryPoints: { 'render-tests': 'plugin/tests/run.ts', re2js: 're2js' },
+    outdir: 'dist',
     format: 'cjs',
     minifyWhitespace: true,
     lineLimit: 200,
@@ -75,11 +76,15 @@ async function buildRenderTests(): Promise<Metafile> {
   return metafile;
 }
 
-/** The launcher runs a preview with `--live` or `--waf-logs` from the modules, so its script needs neither. */
+/**
+ * The launcher runs a preview with `--live` or `--waf-logs` from the modules, so its script needs neither. Few previews
+ * run one of WAF's regular expressions, so their engine is loaded on use.
+ */
 const offlineOnly: Plugin = {
   name: 'offline-only',
   setup(bundler) {
     bundler.onResolve({ filter: /^\.\/(live-clusters|replay\/replay)\.ts$/ }, ({ path }) => ({ path, external: true }));
+    bundler.onResolve({ filter: /^re2js$/ }, () => ({ path: './re2js.js', external: true }));
   },
 };
 
@@ -102,7 +107,12 @@ async function buildScript(name: 'render' | 'preview', plugin: Plugin): Promise<
     banner: { js: "(function (require) { 'use strict';" },
     footer: { js: '})' },
   });
-  const source = await readFile(`dist/${name}.js`, 'utf8');
+  // esbuild leaves regular expressions as they are, and one wide character would double the script's size in memory.
+  const source = (await readFile(`dist/${name}.js`, 'utf8')).replace(
+    /[\u0080-\uffff]/g,
+    (wide) => `\\u${wide.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+  await writeFile(`dist/${name}.js`, source);
   setFlagsFromString('--no-lazy');
   const script = new Script(source, { filename: `${name}.js` });
   // The cache is valid only under the flags that it was saved with.
@@ -116,7 +126,7 @@ const bundles = await Promise.all([
   buildAllCommands(),
   buildScript('render', testsApart),
   buildScript('preview', offlineOnly),
-  buildRenderTests(),
+  buildExtras(),
 ]);
 await writeFile('dist/THIRD-PARTY-NOTICES.txt', noticesFor(bundles));
 await copyFile('scripts/launcher.cjs', 'dist/cli.js');

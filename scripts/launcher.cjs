@@ -5,7 +5,7 @@ const [command, ...args] = process.argv.slice(2);
 if (command === 'render' || (command === 'preview' && !args.some((arg) => /^--(live|waf-logs)/.test(arg)))) {
   const { readFileSync } = require('node:fs');
   const { Script } = require('node:vm');
-  const source = readFileSync(`${__dirname}/${command}.js`, 'utf8');
+  const source = readFileSync(`${__dirname}/${command}.js`, 'latin1');
   // Another version of Node rejects the cached bytecode, and compiles the source instead.
   const cachedData = readFileSync(`${__dirname}/${command}.cache`);
   new Script(source, { cachedData }).runInThisContext()(requireOnUse);
@@ -13,8 +13,8 @@ if (command === 'render' || (command === 'preview' && !args.some((arg) => /^--(l
   void import('./main.mjs');
 }
 
-/** These two take a tenth of a small render to load, and a plain directory uses neither. */
+/** These take a tenth of a small run to load, and a plain directory uses none of them. */
 function requireOnUse(id) {
-  if (id !== 'node:child_process' && id !== 'node:crypto') return require(id);
+  if (!['node:child_process', 'node:crypto', './re2js.js'].includes(id)) return require(id);
   return new Proxy({}, { get: (_, name) => require(id)[name] });
 }

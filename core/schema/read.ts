@@ -120,10 +120,10 @@ export function sortSets(schema: Schema, value: unknown): unknown {
     return schema.unordered ? asSet(items) : items;
   }
   if (!isFields(value) || (schema.type !== 'object' && schema.type !== 'map')) return value;
-  return Object.fromEntries(
-    Object.entries(value).map(([name, inner]) => {
-      const field = schema.type === 'map' ? schema.value : schema.fields[name];
-      return [name, field ? sortSets(field, inner) : inner];
-    }),
-  );
+  const sorted = { ...value };
+  for (const name in value) {
+    const field = schema.type === 'map' ? schema.value : schema.fields[name];
+    if (field && typeof value[name] === 'object') sorted[name] = sortSets(field, value[name]);
+  }
+  return sorted;
 }
