@@ -5,7 +5,7 @@ import { attempt, formatProblem, problemOf, type Problem } from '../plugin/probl
 import { findRoot } from '../plugin/sources/repository.ts';
 import { preventsPreview } from './codes.ts';
 import { Forbidden, postComment } from './comment.ts';
-import { formatAnnotations, formatCodeQuality } from './format/annotations.ts';
+import { formatAnnotations, formatCodeQuality, withoutCommands } from './format/annotations.ts';
 import { formatMarkdown } from './format/markdown.ts';
 import { formatText } from './format/text.ts';
 import type { PreviewOptions } from './options.ts';
@@ -24,12 +24,13 @@ export interface PreviewFlags extends PreviewOptions {
 /** Runs `ackord preview` and gives its exit code. The report is printed whatever happens. */
 export async function runPreview(directory: string | undefined, flags: PreviewFlags): Promise<number> {
   const report = await preview(directory, flags);
-  await print(format(report, flags.format));
+  await print(withoutCommands(format(report, flags.format)));
   const errors = report.findings.filter(({ severity }) => severity === 'error');
   // A log must say why the step failed, also when the report goes to a file.
   if (!process.stdout.isTTY) {
     const told = flags.format === 'text' ? errors.filter(({ code }) => preventsPreview(code)) : errors;
-    for (const { code, message } of told) console.error(formatProblem({ severity: 'error', field: code, message }));
+    for (const { code, message } of told)
+      console.error(withoutCommands(formatProblem({ severity: 'error', field: code, message })));
   }
   const path = pathInCheckout(directory ?? '.');
   // With --app, files are named from the directory, and a forge names them from the top of the checkout.

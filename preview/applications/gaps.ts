@@ -4,6 +4,7 @@ import type { Problem } from '../../plugin/problems.ts';
 import type { Code } from '../codes.ts';
 import { generalFinding, problemFinding } from '../findings.ts';
 import type { Finding } from '../report.ts';
+import { argument } from '../shell.ts';
 import { couldMatter } from './contents.ts';
 import { cascades } from './discover.ts';
 import type { Member, Outcome, Renders } from './side-render.ts';
@@ -75,7 +76,7 @@ function gistOf({ object, message }: Problem): string {
 
 export function withWayOut(problem: Problem, { unit }: Member): Problem {
   if (unit.kind === 'path') return problem;
-  const exclude = `if it holds none of our kinds, pass --exclude-app ${unit.name}`;
+  const exclude = `if it holds none of our kinds, pass --exclude-app ${argument(unit.name ?? '')}`;
   return { ...problem, fix: problem.fix ? `${problem.fix}. Or, ${exclude}` : exclude };
 }
 

@@ -22,6 +22,11 @@ export function formatAnnotations(report: Report, top: string): string {
   return lines.join('');
 }
 
+/** GitHub runs the workflow commands that it finds in a log, and users' text must not make one. */
+export function withoutCommands(text: string): string {
+  return text.replace(/^([ \t]*)::/gm, '$1\\u003a:').replaceAll('##[', '##\\u005b');
+}
+
 /** GitLab's code quality report. It needs a file for every finding, and tells them apart by fingerprint. */
 export function formatCodeQuality(report: Report, top: string): string {
   const issueOf = ({ severity, code, message, file, line = 1 }: Finding): object => ({

@@ -1,5 +1,6 @@
 import { problemOf, Refusal } from '../../plugin/problems.ts';
 import { locate } from '../../plugin/sources/repository.ts';
+import { argument } from '../shell.ts';
 import { Clone } from './clone.ts';
 import { isInCheckout } from './listing.ts';
 import { TargetBranch, type Merge } from './target-branch.ts';
@@ -44,13 +45,15 @@ export class Repositories {
     const clone = this.#others.get(canonicalUrl(repoURL, '.')) ?? this.#cloneOf(repoURL, path, side);
     this.#target ??= new TargetBranch(this.#here, this.#merge, process.env);
     const moves = revision.includes('{{') ? 'yes' : this.#target.isNamedBy(revision);
+    // The report is posted in more places than the repository is read.
+    const shown = repoURL.replace(/^(https?:\/\/)[^/]*@/, '$1');
     if (!clone) {
-      const fix = `pass --repo ${repoURL}=DIR with a checkout of it, which is . if it is this one`;
-      const refusal = new Refusal(`${repoURL} is not a remote of this checkout`, { fix });
+      const fix = `pass --repo ${argument(shown)}=DIR with a checkout of it, which is . if it is this one`;
+      const refusal = new Refusal(`${shown} is not a remote of this checkout`, { fix });
       return { refusal, maybe: moves === 'no' ? undefined : side };
     }
     const isHere = clone === this.#here;
-    if (!isHere || moves === 'no') return pinned(clone, revision, isHere ? undefined : repoURL);
+    if (!isHere || moves === 'no') return pinned(clone, revision, isHere ? undefined : shown);
     if (moves === 'yes') return { tree: side, isHere };
     const fix = 'pass --branch with the branch that it merges into, and fetch every branch and tag';
     return { refusal: new Refusal(`the change may or may not merge into ${revision}`, { fix }), maybe: side };

@@ -187,3 +187,13 @@ describe('removing an Application is a gap', () => {
     expect(risksOf(await removal({ 'chart/Chart.yaml': chart })())).toContain(GAP[0]);
   });
 });
+
+test("a gap's message makes no command of an Application's text, and leaves out its password", async () => {
+  const { write, run } = checkoutOf({ 'apps/a.yaml': '' });
+  const source = { repoURL: 'https://bob:secret@git.example.com/$(id)', path: 'net' };
+  write('apps/a.yaml', app('::error::a\n::error::b ##[error]c', source, { destination: { namespace: 'net' } }));
+  const { stdout, stderr } = await run('--app=apps', '--base=main');
+  expect(stdout).toContain("--repo 'https://git.example.com/$(id)'=DIR");
+  expect(stdout).toContain("--exclude-app '::error::a");
+  expect(stdout + stderr).not.toMatch(/^\s*::|##\[|secret/m);
+});
