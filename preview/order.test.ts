@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { groupedBy } from '../core/values.ts';
 import type { KubeObject } from '../test/sandbox/kube.ts';
-import { cidrs, ec2Object, ref, securityGroup, subnet, tcp, vpc } from '../test/sandbox/manifests.ts';
+import { cidrs, ec2Object, prefixList, ref, securityGroup, subnet, tcp, vpc } from '../test/sandbox/manifests.ts';
 import { messageOf, previewOf, risksOf } from '../test/sandbox/previewing.ts';
 import { errorsOf, renderOf } from '../test/sandbox/rendering.ts';
 import { dhcpOptions, internetGateway, natGateway, networkAcl, route, routeTable } from '../test/sandbox/routing.ts';
@@ -79,6 +79,15 @@ it.each([[[]], [[BALANCER.replace('shop', 'blog')]]])(
     expect([roundsOf(report), stallsOf(report)]).toEqual([[['new AssociateWebACL']], []]);
   },
 );
+
+it('removes the route to a wide list before the narrower one that hides a part of it', async () => {
+  const list = prefixList('wide', { entries: [{ cidr: '172.16.0.0/12' }] });
+  const toList = { destinationPrefixListRef: ref('wide'), gatewayID: 'vgw-0000000a' };
+  const before = routeTable('table', route('0.0.0.0/0', { gatewayID: 'vgw-0000000c' }), route('172.17.0.0/16', { gatewayID: 'vgw-0000000b' }), toList);
+  const report = await preview([list, before], [list, routeTable('table', before.spec.routes[0])]);
+  expect(report.changes[0].calls.map(({ description }) => description.split(' via ')[1])).toEqual(['vgw-0000000a', 'vgw-0000000b']);
+  expect(stallsOf(report)).toEqual([]);
+});
 
 it('swaps allowing rules between a web ACL and its group by having both for a while', async () => {
   const allowing = (country: string) => rule('allowed', 1, geo(country), { action: { allow: {} } });

@@ -70,20 +70,18 @@ export function restrain(self: Peer, peers: Peers, circumstances: Circumstances)
   // Undoing a change by hand is no part of a commit, and a rule that was opened by hand must not wait for one.
   if (isDrift || !self.live || consent.isGiven('gap')) return claimed;
   const guard = guardOf(self, peers);
-  const holders = guard(claimed.spec);
-  const awaited = holders.filter((peer) => peer !== self);
-  if (holders.length === 0 || awaited.length + claimed.blocks.length === 0) return claimed;
+  const awaited = guard(claimed.spec);
+  if (awaited.length === 0) return claimed;
   const { spec, held } = claimed.spec ? interimOf(self, claimed.spec, guard, peers) : { spec: self.live, held: [] };
+  const waitsFor = awaited.filter((peer) => peer !== self).map(({ name }) => name);
   // A claim that is held back may keep other parts with it, and its block says why.
-  if (awaited.length === 0) return { spec, blocks: claimed.blocks };
-  const waitsFor = awaited.map(({ name }) => name);
+  if (waitsFor.length === 0 && claimed.blocks.length > 0) return { spec, blocks: claimed.blocks };
   const what = held.length > 0 ? `the change to ${listed(held)}` : 'the deletion';
-  const block: Block = {
-    reason: 'AwaitingTakeover',
-    message:
-      `Holding back ${what} for ${listed(waitsFor.map(displayName).sort())}, whose change must come first; see the conditions there. ` +
-      `Going ahead now may interrupt traffic. ${consent.howToGive('gap')}`,
-    waitsFor,
-  };
+  const until =
+    waitsFor.length > 0
+      ? `for ${listed(waitsFor.map(displayName).sort())}, whose change must come first; see the conditions there`
+      : 'until the rest of this edit is in force';
+  const message = `Holding back ${what} ${until}. Going ahead now may interrupt traffic. ${consent.howToGive('gap')}`;
+  const block: Block = { reason: 'AwaitingTakeover', message, ...(waitsFor.length > 0 && { waitsFor }) };
   return { spec, blocks: [...claimed.blocks, block] };
 }

@@ -8,8 +8,9 @@ import type { TransitAttachmentSpec } from '../ec2/routing/transit-attachment.ts
 import type { VpcSpec } from '../ec2/vpc/schema.ts';
 import { addressesOf, ALL_ADDRESSES } from '../traffic/addresses.ts';
 import { PrefixTable } from '../traffic/prefixes.ts';
-import { contains, intersect, subtract, union, type Ranges } from '../traffic/ranges.ts';
+import { contains, intersect, overlap, subtract, union, type Ranges } from '../traffic/ranges.ts';
 import { guardOf, type Concern, type Harm } from './concern.ts';
+import { addressesInList } from './group-traffic.ts';
 import { othersPending, perObject, vpcOf, type Guard, type Peer, type Peers, type View } from './peers.ts';
 
 /** A subnet, or an internet gateway with a table for what comes in. */
@@ -34,14 +35,37 @@ export const ROUTING_KINDS = [
 ];
 
 export function routesGuard(self: Peer, peers: Peers): Guard {
-  if (!othersPending(self, ROUTING_KINDS, peers)) return () => [];
+  const isTable = self.name.kind === 'RouteTable';
+  const isTangled = (next: object | undefined): boolean => isTable && mixesLists(self as Table, next, peers);
+  if (!othersPending(self, ROUTING_KINDS, peers) && !isTangled(self.wanted)) return () => [];
   const { tables, routed } = usersOf(self, peers);
   const isMoving = (one: Routed): boolean => one.live !== undefined && tableIn(one.live) !== tableIn(one.wanted);
-  return guardOf(self, peers, [
+  const guard = guardOf(self, peers, [
     // A table may serve subnets that no object describes, so each counts as a user of itself.
     ...tables.map((table) => concernOf(vpcOf(table), () => table.id, peers)),
     ...routed.filter(isMoving).map((one) => concernOf(vpcOf(one), (view) => tableIn(view(one)), peers)),
   ]);
+  return (next) => (isTangled(next) ? [self, ...guard(next)] : guard(next));
+}
+
+/**
+ * Whether a route to a list changes along with another that overlaps the list's entries. A table's planner does not
+ * know those, so it cannot order the two, and they are sent in turns.
+ */
+function mixesLists({ live }: Table, next: RouteTableSpec | undefined, peers: Peers): boolean {
+  const targets = (spec: RouteTableSpec | undefined): Map<string, string> =>
+    new Map(spec?.routes?.map((route) => [destinationOf(route), targetOf(route)]));
+  const [from, to] = [targets(live), targets(next)];
+  const changed = [...new Set([...from.keys(), ...to.keys()])].filter((one) => from.get(one) !== to.get(one));
+  const listAt = (destination: string): Peer<PrefixListSpec> | undefined => peers.find('ManagedPrefixList', destination);
+  const addressesAt = (destination: string): Ranges => {
+    const list = listAt(destination);
+    return list ? union([...addressesInList(list.live), ...addressesInList(list.wanted)]) : addressesOf([destination]);
+  };
+  return changed.filter(listAt).some((list) => {
+    const addresses = addressesAt(list);
+    return changed.some((other) => other !== list && overlap(addresses, addressesAt(other)));
+  });
 }
 
 function tableIn(spec: Routed['live']): string | undefined {
