@@ -83,9 +83,17 @@ it.each([[[]], [[BALANCER.replace('shop', 'blog')]]])(
 it('removes the route to a wide list before the narrower one that hides a part of it', async () => {
   const list = prefixList('wide', { entries: [{ cidr: '172.16.0.0/12' }] });
   const toList = { destinationPrefixListRef: ref('wide'), gatewayID: 'vgw-0000000a' };
-  const before = routeTable('table', route('0.0.0.0/0', { gatewayID: 'vgw-0000000c' }), route('172.17.0.0/16', { gatewayID: 'vgw-0000000b' }), toList);
+  const before = routeTable(
+    'table',
+    route('0.0.0.0/0', { gatewayID: 'vgw-0000000c' }),
+    route('172.17.0.0/16', { gatewayID: 'vgw-0000000b' }),
+    toList,
+  );
   const report = await preview([list, before], [list, routeTable('table', before.spec.routes[0])]);
-  expect(report.changes[0].calls.map(({ description }) => description.split(' via ')[1])).toEqual(['vgw-0000000a', 'vgw-0000000b']);
+  expect(report.changes[0].calls.map(({ description }) => description.split(' via ')[1])).toEqual([
+    'vgw-0000000a',
+    'vgw-0000000b',
+  ]);
   expect(stallsOf(report)).toEqual([]);
 });
 

@@ -57,7 +57,8 @@ function mixesLists({ live }: Table, next: RouteTableSpec | undefined, peers: Pe
     new Map(spec?.routes?.map((route) => [destinationOf(route), targetOf(route)]));
   const [from, to] = [targets(live), targets(next)];
   const changed = [...new Set([...from.keys(), ...to.keys()])].filter((one) => from.get(one) !== to.get(one));
-  const listAt = (destination: string): Peer<PrefixListSpec> | undefined => peers.find('ManagedPrefixList', destination);
+  const listAt = (destination: string): Peer<PrefixListSpec> | undefined =>
+    peers.find('ManagedPrefixList', destination);
   const addressesAt = (destination: string): Ranges => {
     const list = listAt(destination);
     return list ? union([...addressesInList(list.live), ...addressesInList(list.wanted)]) : addressesOf([destination]);

@@ -55,17 +55,22 @@ async function sync({ kube, proxy }: Sandbox, base, head): Promise<Record<string
   return writes;
 }
 
+/** A revocation or a list's change is one call or two, as the objects that take over from it are quick or slow. */
+const TIMED = /^RevokeSecurityGroup|^ModifyManagedPrefixList/;
+const counted = (names: string[]) =>
+  [...new Set(names.filter((name) => TIMED.test(name))), ...names.filter((name) => !TIMED.test(name))].sort();
+
 /** Objects of one wave are reconciled side by side, so each one's calls must come in order among the wave's. */
 function expectCallsToBe({ changes }, writes: Record<string, string[]>, what: string) {
   const sending = changes.filter(({ calls }) => calls.length > 0);
   const previewed = [...groupedBy(sending, ({ wave }) => String(wave))].map(([wave, same]) => [
     wave,
-    operations(same.flatMap(({ calls }) => calls)).sort(),
+    counted(operations(same.flatMap(({ calls }) => calls))),
   ]);
-  const sent = Object.entries(writes).map(([wave, names]) => [wave, names.toSorted()]);
+  const sent = Object.entries(writes).map(([wave, names]) => [wave, counted(names)]);
   expect(Object.fromEntries(previewed), what).toEqual(Object.fromEntries(sent));
   // Tags have a lane of their own, and go ahead while the rest waits for a reference.
-  const inOrder = (calls) => operations(calls).filter((name) => !TAG_WRITES.test(name));
+  const inOrder = (calls) => operations(calls).filter((name) => !TAG_WRITES.test(name) && !TIMED.test(name));
   for (const { wave, calls } of sending)
     expect(`${writes[wave].join(' ')} `, what).toMatch(new RegExp(inOrder(calls).join(' .*')));
 }
