@@ -17,13 +17,14 @@ export function explainNetwork(sides: Sides, changeSet: ChangeSet): Effects {
   const { declared, ...tested } = checkTests(sides, changeSet);
   const hosts = declaredHosts(declared, networks.after.inventory);
   const changed = changedIds(changeSet);
+  const groups = explainGroups(changeSet);
   return mergeEffects([
     tested,
-    explainGroups(changeSet),
+    groups,
     explainAcls(changeSet, networks),
     explainRoutes(changeSet, networks, changed),
     explainLoadBalancers(sides, changeSet),
-    explainOpenings(changeSet),
+    explainOpenings(changeSet, groups.findings ?? []),
     explainPaths(networks, { changed, hosts, cluster: sides.cluster }),
   ]);
 }

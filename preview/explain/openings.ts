@@ -5,25 +5,29 @@ import { cidrsOf, isInternet } from '../../core/traffic/addresses.ts';
 import { subtract } from '../../core/traffic/ranges.ts';
 import { listed } from '../../core/values.ts';
 import type { ChangeSet } from '../change-set.ts';
-import { finding } from '../findings.ts';
+import { finding, titleOf } from '../findings.ts';
 import type { Effects, Finding } from '../report.ts';
 import { addressesOfList, listsIn } from './groups.ts';
 
 /** Openings whose other side Git need not hold: a list that others may use, and a service that anyone may. */
-export function explainOpenings(changeSet: ChangeSet): Partial<Effects> {
-  return { findings: [...widenedLists(changeSet), ...openedServices(changeSet)] };
+export function explainOpenings(changeSet: ChangeSet, ofGroups: readonly Finding[]): Partial<Effects> {
+  return { findings: [...widenedLists(changeSet, ofGroups), ...openedServices(changeSet)] };
 }
 
-function widenedLists(changeSet: ChangeSet): Finding[] {
+function widenedLists(changeSet: ChangeSet, ofGroups: readonly Finding[]): Finding[] {
+  const opened = new Set(
+    ofGroups.flatMap(({ code, object }) => (code === 'opened-to-internet' && object ? titleOf(object) : [])),
+  );
   return changeSet.changed(managedPrefixList).flatMap((list) => {
     if (!list.before || !list.after) return [];
     const [before, after] = [addressesOfList(list.before), addressesOfList(list.after)];
     const added = subtract(after, before);
     if (!isInternet(added) && (isInternet(before) || !isInternet(after))) return [];
-    // A group in sight that lets the list in has the finding, with its ports.
-    if (changeSet.ofKind(securityGroup).some((group) => listsIn(group.after?.ingressRules).includes(list.id)))
-      return [];
-    const predicate = `gains ${listed(cidrsOf(added), 3)}, which opens to the internet every group that lets it in. None that does is in sight.`;
+    // A group in sight that the list opens has the finding, with its ports.
+    const users = changeSet.ofKind(securityGroup).filter(({ after }) => listsIn(after?.ingressRules).includes(list.id));
+    if (users.some(({ named }) => opened.has(titleOf(named)))) return [];
+    const inSight = users.length > 0 ? 'Those in sight are open already.' : 'None that does is in sight.';
+    const predicate = `gains ${listed(cidrsOf(added), 3)}, which opens to the internet every group that lets it in. ${inSight}`;
     return finding('opened-to-internet', list, predicate);
   });
 }

@@ -180,6 +180,10 @@ describe('openings', () => {
       messageOf(await previewOf(list('192.0.2.0/24'), list('192.0.2.0/24', '0.0.0.0/0')), 'opened-to-internet'),
     ).toContain('None that does is in sight');
     expect(risksOf(await previewOf(list('192.0.2.0/24'), list('192.0.2.0/24', '10.0.0.0/8')))).toEqual([]);
+    const listed = { prefixListIDs: [{ prefixListRef: ref('office') }] };
+    const user = [...main, groupOf('main', 'web', [tcp(443, listed), tcp(443, cidrs('0.0.0.0/0'))])];
+    const report = await previewOf([...user, ...list('192.0.2.0/24')], [...user, ...list('0.0.0.0/0')]);
+    expect(messageOf(report, 'opened-to-internet')).toContain('Those in sight are open already');
   });
 
   test('a list that takes a route to the gateway over the internet makes its subnets public', async () => {
