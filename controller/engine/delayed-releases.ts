@@ -18,7 +18,7 @@ import { blocked, Superseded, type Outcome, type PlacedPass, type Runtime } from
 // A released address is gone for good, and an object that moves between Applications may be pruned by one before the
 // other applies it. A terminating object cannot be applied again, so the object goes at once and the release waits.
 
-export const RELEASES_CONFIG_MAP = 'ackord-releases';
+const RELEASES_CONFIG_MAP = 'ackord-releases';
 
 interface Release {
   /** What is left of the object: enough for the revert of a rename to find the address. */
@@ -171,6 +171,9 @@ async function settle(runtime: Runtime, releases: ReleaseSchedule, id: string, r
   const mayWantIt = (object: KubeObject | undefined): boolean =>
     object !== undefined && (idOf(adapter.kind, object) ?? id) === id;
   if ([...returned, ...catalog.movedFrom(name)].some(mayWantIt)) return;
+  // In a default VPC, AWS would take the address from whatever has begun to use it during the delay.
+  const [user] = (await adapter.dependents?.(aws, live)) ?? [];
+  if (user) throw new Error(`it is used by ${user.description}. To keep it, remove its key from this ConfigMap.`);
   for (const step of adapter.kind.remove(live, { beingDeleted: new Set() })) {
     await aws.write(step, async () => {
       if (!(await releases.isStillDue(id, release)) || runtime.mayWrite?.() === false || settings.mode === 'paused')
