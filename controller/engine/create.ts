@@ -10,7 +10,7 @@ import { intentOf, isOutcomeUnknown, type Intent } from './intent.ts';
 import { notListedYet, readById } from './locate.ts';
 import { recordIntent, saveLedger, writeStatus } from './object-writes.ts';
 import { idOf } from './objects.ts';
-import { Superseded, type PlacedPass } from './pass.ts';
+import { remember, Superseded, type PlacedPass } from './pass.ts';
 import { assertStillWanted, driftBlock, send } from './perform.ts';
 import { awaitLookup } from './slow-lookup.ts';
 import { statusFor, statusWithId } from './status.ts';
@@ -95,8 +95,7 @@ async function storeCreated(
   { lostId, persisted }: ToCreate,
 ): Promise<Decision> {
   if (!id) return blockedBy(UNKNOWN_OUTCOME);
-  Object.assign(pass.persisted, persisted, { missingSince: undefined, attempts: undefined });
-  pass.context = { ...pass.context, ledger: pass.persisted.ledger ?? {} };
+  remember(pass, { ...persisted, ledger: pass.persisted.ledger, missingSince: undefined, attempts: undefined });
   if (lostId) {
     const message = `${lostId} was deleted from outside, and has been made again as ${id}.`;
     pass.runtime.events.record(pass.object, { type: 'Warning', reason: 'Recreated', message });

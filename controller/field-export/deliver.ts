@@ -6,7 +6,7 @@ import type { Runtime } from '../engine/pass.ts';
 import { hasStatus, type Metadata } from '../../kube/api.ts';
 import type { ConfigMap } from '../kube/named-object.ts';
 import { FLEET_CONFIG_MAP } from '../operations/fleet.ts';
-import { ACCOUNT_MAP, TEAM_MAP } from '../tenancy/sources.ts';
+import { ACCOUNT_MAP, TEAM_MAP } from '../../core/lifecycle/roles.ts';
 import type { ExportBlock } from './outcome.ts';
 
 const TARGETS = {

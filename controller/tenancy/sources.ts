@@ -6,8 +6,6 @@ import { NAMESPACES, type KubeObject, type Metadata } from '../../kube/api.ts';
 import { CONFIG_MAPS, isPermitted, storeOfOne, type ConfigMap, type Watching } from '../kube/named-object.ts';
 import { Store } from '../kube/store.ts';
 
-export { ACCOUNT_MAP, TEAM_MAP };
-
 const ROLE_SELECTORS = { apiVersion: `${COMMON_GROUP}/${API_VERSION}`, plural: 'iamroleselectors' };
 
 export interface RoleSelector extends KubeObject {

@@ -1,5 +1,5 @@
 import { FLEET_CONFIG_MAP } from '../../controller/operations/fleet.ts';
-import { ACCOUNT_MAP, TEAM_MAP } from '../../controller/tenancy/sources.ts';
+import { ACCOUNT_MAP, TEAM_MAP } from '../../core/lifecycle/roles.ts';
 import { COMMON_GROUP } from '../../core/common-kinds.ts';
 import { groupOf } from '../../core/kind.ts';
 import { kinds } from '../../core/kinds.ts';
