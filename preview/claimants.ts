@@ -29,7 +29,16 @@ export function claimantsAfter(
   head: readonly Declared[],
   states: ReadonlyMap<string, State>,
 ): Claimant[] {
-  const stateOf = ({ key }: Declared): State => states.get(key) ?? NO_STATE;
+  const takers = new Map(
+    base.flatMap((declared) => formerNames(claimantFrom(declared, NO_STATE)).map((from) => [keyOf(from), declared])),
+  );
+  const stateOf = ({ key, name }: Declared): State => {
+    const [state, taker] = [states.get(key) ?? NO_STATE, takers.get(keyOf(name))];
+    const { move } = state.persisted;
+    if (!move || taker?.name.namespace !== name.namespace) return state;
+    // An object of the base that has moved, and is named by another, was part of a swap or a chain.
+    return { ...state, persisted: { ...state.persisted, move: { leftTo: keyOf(taker.name), ...move } } };
+  };
   const kept = new Set(head.map(({ key }) => key));
   const removed = base.filter(({ key }) => !kept.has(key));
   return [

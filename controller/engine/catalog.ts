@@ -131,7 +131,8 @@ export class Catalog {
 }
 
 function formerKeysOf(kind: Kind, object: KubeObject): string[] {
-  return object.metadata.annotations?.[ANNOTATION.movedFrom] ? formerNames(claimantOf(kind, object)).map(keyOf) : [];
+  const mayHaveMoved = object.metadata.annotations?.[ANNOTATION.movedFrom] ?? object.status?.ackord?.move;
+  return mayHaveMoved ? formerNames(claimantOf(kind, object)).map(keyOf) : [];
 }
 
 function traitsOf(kind: Kind, object: KubeObject): string[] {

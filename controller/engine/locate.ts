@@ -6,6 +6,7 @@ import { collides } from '../../core/lifecycle/occupancy.ts';
 import type { Block } from '../../core/plan/plan.ts';
 import { withDefaults } from '../../core/plan/planner.ts';
 import { timestamp } from '../../core/timestamp.ts';
+import { sameValue } from '../../core/values.ts';
 import { observe, type ReadRequest } from '../../aws/adapter.ts';
 import { claimantFor, clusterOf } from './claimants.ts';
 import { isCreateRecent, isOutcomeUnknown } from './intent.ts';
@@ -64,6 +65,12 @@ export async function readCandidates(pass: PlacedPass, { isOnlyRead, expectsRiva
   if (!hasOwn && (expectsRival || mayHaveRival(pass))) raws.push(...(await rivalsOf(pass)));
   const distinct = new Map(raws.map((raw) => [adapter.idOf(raw), raw])).values();
   const lives = await Promise.all(Array.from(distinct, (raw) => observe(adapter, aws, raw, readRequest(pass, 'full'))));
+  // Another object may have taken or offered a resource meanwhile. Not having read that one would lead to a create.
+  if (!hasOwn && !sameValue(soughtBy(claimantFor(pass), cluster, hasOwn), { ids, owners }))
+    return {
+      reason: 'AwaitingConsistency',
+      message: 'An object that shares in a move with this one has just changed.',
+    };
   return [...known, ...lives.filter((live) => live !== undefined)];
 }
 

@@ -1,5 +1,5 @@
 import { ANNOTATION } from '../directives.ts';
-import { displayName, OWNER_TAG } from '../identity.ts';
+import { displayName, nameOfKey, OWNER_TAG } from '../identity.ts';
 import type { Live, TaggedSpec } from '../kind.ts';
 import type { Block } from '../plan/plan.ts';
 import { phaseBlocks } from '../plan/planner.ts';
@@ -7,7 +7,7 @@ import type { PersistedState } from '../status.ts';
 import { listed } from '../values.ts';
 import { namedId, type Claimant, type Cluster } from './claimant.ts';
 import type { Found } from './find.ts';
-import { formerName, heirOf, moveRecord, successorOf, takersFrom } from './moves.ts';
+import { formerName, heirOf, moveRecord, successorOf, takersFrom, unsettledMove } from './moves.ts';
 import { heldElsewhere, movedAway, nameConflict, refusedClaim } from './ownership.ts';
 import { misplaced, type Location } from './place.ts';
 
@@ -49,7 +49,7 @@ export function decideUnread(object: Claimant, cluster: Cluster): Decision | und
       reason: 'Paused',
       message: 'The controller is paused for all objects. Set its mode to enforce to resume.',
     });
-  if (!object.isDeleting) return undefined;
+  if (!object.isDeleting) return refusedGuess(object);
   const heir = heirOf(object, cluster);
   if (heir && !heir.id) {
     // Once this object is gone, nothing would lead the heir to the resource.
@@ -61,6 +61,19 @@ export function decideUnread(object: Claimant, cluster: Cluster): Decision | und
   const [taker] = object.id ? takersFrom(object, cluster) : [];
   if (!taker) return undefined;
   const message = `${displayName(taker.name)} names this object in ${ANNOTATION.movedFrom}, but has a resource of its own. To delete ${object.id}, remove that annotation. To keep it, set ${ANNOTATION.deletionPolicy}: retain here.`;
+  return blockedBy({ reason: 'MoveRefused', message });
+}
+
+function refusedGuess(object: Claimant): Decision | undefined {
+  const { from: [from] = [], leftTo } = unsettledMove(object) ?? {};
+  if (!from || !leftTo) return undefined;
+  const [giver, taker] = [nameOfKey(from).name, nameOfKey(leftTo).name];
+  const keep = `${ANNOTATION.movedFrom}: ${object.name.name}`;
+  const back =
+    from === leftTo
+      ? `To swap back, restore the swapped specs with each object naming itself, and let them name each other in a later commit.`
+      : `To move back, set ${ANNOTATION.movedFrom}: ${taker} here, and ${keep} on ${giver}.`;
+  const message = `This object took the resource of ${giver} and left its own to ${taker}. Removing ${ANNOTATION.movedFrom} does not undo that, so nothing is written. ${back} To keep the resource that it has now, and apply this spec to it, set ${keep} here.`;
   return blockedBy({ reason: 'MoveRefused', message });
 }
 
@@ -168,7 +181,9 @@ function recordOf(
 }
 
 function sharedWith(keeper: Claimant, { id }: Live): Block {
-  const remedy = `If that rename was reverted, delete that object, which hands the resource back. If this object is meant to be new, remove ${ANNOTATION.movedFrom} from that one.`;
+  const remedy = unsettledMove(keeper)
+    ? 'See its conditions.'
+    : `If that rename was reverted, delete that object, which hands the resource back. If this object is meant to be new, remove ${ANNOTATION.movedFrom} from that one.`;
   const reason = keeper.isInGit ? 'OwnedByAnother' : 'AwaitingTakeover';
   return { reason, message: `${id} moved from this name to ${displayName(keeper.name)}. ${remedy}` };
 }

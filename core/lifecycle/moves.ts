@@ -1,6 +1,6 @@
 import { keyOf, nameOfKey, type ObjectName } from '../identity.ts';
 import type { PersistedState } from '../status.ts';
-import { compact } from '../values.ts';
+import { compact, sameValue } from '../values.ts';
 import { isLeaving, type Claimant, type Cluster } from './claimant.ts';
 
 // `ackord/moved-from` asks for one move. The status records that it was made, or a swap would be made for ever.
@@ -11,9 +11,17 @@ export function formerName({ directives: { movedFrom }, name }: Claimant): Objec
   return former && keyOf(former) !== keyOf(name) ? former : undefined;
 }
 
+/**
+ * A move for which the object gave up a resource, as in a swap or a chain, once its annotation is gone. That may be a
+ * revert or a tidying up, and a wrong guess puts the spec on another's resource. So the move stays on record.
+ */
+export function unsettledMove({ directives, persisted: { move } }: Claimant): PersistedState['move'] {
+  return !directives.movedFrom && move?.leftTo ? move : undefined;
+}
+
 function madeMove(object: Claimant): PersistedState['move'] {
   const [former, { move }] = [formerName(object), object.persisted];
-  return former && move?.from?.[0] === keyOf(former) ? move : undefined;
+  return former && move?.from?.[0] === keyOf(former) ? move : unsettledMove(object);
 }
 
 /** The object whose resource this one has yet to take. */
@@ -21,10 +29,13 @@ export function pendingMove(object: Claimant): ObjectName | undefined {
   return madeMove(object) || object.isDeleting ? undefined : formerName(object);
 }
 
-/** The name in the annotation, then those that the resource had before. With no annotation, all are free again. */
+/** The name in the annotation, then those that the resource had before. They are free once the move is forgotten. */
 export function formerNames(object: Claimant): ObjectName[] {
-  const former = formerName(object);
-  return madeMove(object)?.from?.map(nameOfKey) ?? (former ? [former] : []);
+  const [former, made, { move }] = [formerName(object), madeMove(object), object.persisted];
+  if (made?.from) return made.from.map(nameOfKey);
+  // Until a chain has moved back, the name that waits for this object's resource must not be given a new one.
+  const earlier = move?.leftTo ? (move.from ?? []) : [];
+  return former ? [former, ...earlier.map(nameOfKey)] : [];
 }
 
 /** The object that a pending move takes from, if that is in the same namespace and so need not be gone first. */
@@ -41,7 +52,7 @@ export function offerTo(taker: Claimant, giver: Claimant): { id?: string; isFina
 
 /** The objects in its namespace that name this one, and have yet to take a resource from it. */
 export function takersFrom({ name }: Claimant, cluster: Cluster): Claimant[] {
-  const takes = (other: Claimant): boolean => !other.readOnly && pendingMove(other) !== undefined;
+  const takes = (other: Claimant): boolean => !other.readOnly && sameValue(pendingMove(other), name);
   return cluster.movedFrom(name).filter((other) => other.name.namespace === name.namespace && takes(other));
 }
 
@@ -94,8 +105,10 @@ export function moveRecord(
   const former = pendingMove(object);
   if (!former) return madeMove(object);
   const giver = giverTo(object, cluster);
-  const earlier = giver && giver.id === how.id && !how.created ? formerNames(giver) : [];
-  const from = [former, ...earlier].map(keyOf).filter((key) => key !== keyOf(object.name));
+  // A move that the giver has yet to make, or that brought it nothing, says nothing of this resource.
+  const brought = giver && giver.id === how.id && !how.created ? madeMove(giver) : undefined;
+  const earlier = brought?.created ? [] : (brought?.from ?? []);
+  const from = [keyOf(former), ...earlier].filter((key) => key !== keyOf(object.name));
   const successor = how.id && how.id === object.id ? undefined : successorOf(object, cluster);
   const leaving = successor && { left: object.id, leftTo: keyOf(successor.name) };
   return compact({ from, created: how.created, ...leaving });
