@@ -20,8 +20,10 @@ import { ClusterPeers } from './cluster-peers.ts';
 import { awaitingCommit } from './commits.ts';
 import { readPeer } from './read-peer.ts';
 
-/** In retry bases: how long edits must pause before a removal is judged, and the longest that it waits for that. */
-const [QUIET, LONGEST_WAIT_FOR_QUIET] = [1, 3];
+/** How long edits must pause before a removal is judged. A longer retry base must not slow revocations. */
+const QUIET_MS = 1000;
+/** In pauses: the longest that a removal waits for one. */
+const LONGEST_WAIT_FOR_QUIET = 3;
 
 /** The plan for as much of the spec as the rest of the commit allows now. `planTo` plans the calls to a spec. */
 export async function planInOrder(
@@ -48,8 +50,10 @@ export async function planInOrder(
   return { ...plan, steps, blocks: [...blocks, ...plan.blocks] };
 }
 
-function isStuckGroup({ kind }: PlacedPass, { steps, held }: Plan): boolean {
-  return kind.name === 'SecurityGroup' && steps.length === 0 && held.length > 0;
+function isStuckGroup({ kind }: PlacedPass, { steps, held, blocks }: Plan): boolean {
+  // Consent names a plan, which must stay as the preview showed it.
+  const needsConsent = blocks.some(({ reason }) => reason === 'DisruptionNotAllowed');
+  return kind.name === 'SecurityGroup' && steps.length === 0 && held.length > 0 && !needsConsent;
 }
 
 function isJustMade(pass: PlacedPass): boolean {
@@ -94,8 +98,9 @@ async function awaitCommit(pass: PlacedPass, isNew: boolean): Promise<Block | un
 export async function awaitQuiet(pass: PlacedPass): Promise<void> {
   const { runtime } = pass;
   const { clock, settings, signal } = runtime;
-  const latest = clock.now() + LONGEST_WAIT_FOR_QUIET * settings.retryBaseMs;
-  const left = (): number => Math.min(runtime.lastEditAt + QUIET * settings.retryBaseMs, latest) - clock.now();
+  const quiet = Math.min(QUIET_MS, settings.retryBaseMs);
+  const latest = clock.now() + LONGEST_WAIT_FOR_QUIET * quiet;
+  const left = (): number => Math.min(runtime.lastEditAt + quiet, latest) - clock.now();
   while (left() > 0 && !signal.aborted) {
     await clock.sleep(left(), signal);
     assertStillWanted(pass);

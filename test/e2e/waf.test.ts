@@ -192,7 +192,7 @@ test('render names the line of a search string or an address that is not what it
   expect(refused.stderr).toMatch(/:2\b.*searchString.*VFJBQ0U=/s);
   expect(refused.stderr).toMatch(/:4\b.*addresses\[0\].*198\.51\.100\.0\/24.*198\.51\.100\.77\/32/s);
   expect(await render(searching('HEAD'))).toMatchObject({
-    code: 0,
-    stderr: expect.stringMatching(/warning.*SEVBRA==/s),
+    code: 1,
+    stderr: expect.stringMatching(/error.*searchText/s),
   });
 });
