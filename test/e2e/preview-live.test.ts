@@ -55,8 +55,8 @@ async function sync({ kube, proxy }: Sandbox, base, head): Promise<Record<string
   return writes;
 }
 
-/** A revocation or a list's change is one call or two, as the objects that take over from it are quick or slow. */
-const TIMED = /^RevokeSecurityGroup|^ModifyManagedPrefixList/;
+/** These make their change in one call or in two, as the objects that take over from them are quick or slow. */
+const TIMED = /^RevokeSecurityGroup|^ModifyManagedPrefixList|^Update(WebACL|IPSet)/;
 const counted = (names: string[]) =>
   [...new Set(names.filter((name) => TIMED.test(name))), ...names.filter((name) => !TIMED.test(name))].sort();
 
@@ -69,10 +69,13 @@ function expectCallsToBe({ changes }, writes: Record<string, string[]>, what: st
   ]);
   const sent = Object.entries(writes).map(([wave, names]) => [wave, counted(names)]);
   expect(Object.fromEntries(previewed), what).toEqual(Object.fromEntries(sent));
-  // Tags have a lane of their own, and go ahead while the rest waits for a reference.
-  const inOrder = (calls) => operations(calls).filter((name) => !TAG_WRITES.test(name) && !TIMED.test(name));
-  for (const { wave, calls } of sending)
-    expect(`${writes[wave].join(' ')} `, what).toMatch(new RegExp(inOrder(calls).join(' .*')));
+  // Tags and each direction of a group have a lane of their own, and go ahead while the rest waits for a reference.
+  const laneOf = (name: string) => /Ingress$|Egress$|Descriptions\w+$/.exec(name)?.[0] ?? '';
+  for (const { wave, calls } of sending) {
+    const ordered = operations(calls).filter((name) => !TAG_WRITES.test(name) && !TIMED.test(name));
+    for (const lane of groupedBy(ordered, laneOf).values())
+      expect(`${writes[wave].join(' ')} `, what).toMatch(new RegExp(lane.join(' .*')));
+  }
 }
 
 const some = (...items) => fc.subarray(items);
