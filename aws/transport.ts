@@ -1,3 +1,4 @@
+import type { Scope } from '../core/lifecycle/place.ts';
 import type { Service } from '../core/plan/plan.ts';
 
 export type AwsService = Service | 'sts' | 'service-quotas';
@@ -8,14 +9,7 @@ export interface Call {
   input: object;
 }
 
-/** Where calls go, and as whom. */
-export interface Scope {
-  account: string;
-  region: string;
-  partition: string;
-  roleArn?: string;
-  endpoint?: string;
-}
+export type { Scope };
 
 /** Sends one call, once. It rejects with the SDK's error. */
 export type Transport = (call: Call) => Promise<object>;

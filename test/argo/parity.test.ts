@@ -147,11 +147,12 @@ function parametersFor(source) {
   );
 }
 
-/** By `Kind/name`, without what names the Application. Our kinds' specs are compared in their canonical spelling. */
+/** By `Kind/name`, without the Application's name and the render's warnings. Our kinds' specs are compared in their canonical spelling. */
 function comparable(manifests) {
   return Object.fromEntries(
     manifests.map((manifest) => {
-      const { 'argocd.argoproj.io/tracking-id': _, ...annotations } = manifest.metadata.annotations;
+      const added = ['argocd.argoproj.io/tracking-id', 'render.ackord/warnings'];
+      const annotations = Object.entries(manifest.metadata.annotations).filter(([key]) => !added.includes(key)).sort();
       const spec = manifest.apiVersion.includes('k8s.aws') ? manifestsOf(renderOf([manifest]))[0].spec : manifest.spec;
       return [
         `${manifest.kind}/${manifest.metadata.name}`,
