@@ -53,6 +53,8 @@ export interface Pass {
   context: PlanContext;
   /** The spec with its references resolved. Absent when deleting, or only observing. */
   desired?: TaggedSpec;
+  /** The versions of the member lists that its plan was ordered by. */
+  orderedBy?: string;
   /** The latest read. */
   live?: Live;
   /** Conditions besides those on convergence. */

@@ -37,9 +37,11 @@ export function asksTheSame({ metadata: a }: KubeObject, { metadata: b }: KubeOb
 }
 
 /** A write may wait long for its turn, so whether it is still wanted is asked at the last moment. */
-export function assertStillWanted({ runtime, store, name, found }: Pass): void {
+export function assertStillWanted({ runtime, store, name, found, orderedBy }: Pass): void {
   const latest = store.get(name);
   if (!latest || !asksTheSame(latest, found)) throw new Superseded('the object changed');
+  if (orderedBy !== undefined && orderedBy !== runtime.commits.versionFor(found))
+    throw new Superseded('another commit has begun');
   if (runtime.signal.aborted || runtime.mayWrite?.() === false || runtime.settings.mode === 'paused') {
     throw new Superseded('the controller may not write');
   }

@@ -111,7 +111,14 @@ export class Commits {
    */
   async catchUp({ found, transient, persisted }: Pass, always = false): Promise<void> {
     if (entryOf(found) && (always || !this.#isListed(found))) await this.#readSince(transient.epochStartedAt);
-    if (this.#isListed(found)) persisted.listedGeneration = found.metadata.generation;
+    if (this.#isListed(found) || this.#isOvertaken(found)) persisted.listedGeneration = found.metadata.generation;
+  }
+
+  /** Changes whenever a list of the object's Application does. */
+  versionFor(object: KubeObject): string {
+    return this.#listsOf(entryOf(object)?.application)
+      .map(({ metadata }) => metadata.resourceVersion)
+      .join();
   }
 
   /** Whether the lists describe the commit that this version came with. They do not after a sync of the object alone. */
@@ -165,6 +172,12 @@ export class Commits {
     return listed !== undefined && listed.digest === entryOf(object)?.digest;
   }
 
+  /** The next commit's list can arrive before an object's first pass. After a sync of the object alone, the list is the older. */
+  #isOvertaken(object: KubeObject): boolean {
+    const list = this.#membersFor(object).get(keyOf(nameOf(object)))?.list;
+    return Number(list?.metadata.resourceVersion) > Number(object.metadata.resourceVersion);
+  }
+
   /** A member of a later wave is applied only after the waiting object is healthy, so it cannot be waited for. */
   #isMissing(member: Member, waiter: KubeObject): boolean {
     const { watchNamespaces } = this.#environment.settings;
@@ -195,14 +208,18 @@ export class Commits {
   /** A source that is renamed gets a new list, and its old one stays until it is pruned. The newer counts. */
   #merge(application: string): Members {
     const members: Members = new Map();
-    const lists = [...this.#store.values()]
-      .filter((list) => list.metadata.labels?.[MEMBERS_LABEL] === application && !isDeleting(list))
-      .sort((a, b) => Number(b.metadata.resourceVersion) - Number(a.metadata.resourceVersion));
-    for (const list of lists) {
+    for (const list of this.#listsOf(application)) {
       if (membersIn(list).some((member) => members.has(keyOf(member)))) continue;
       for (const member of membersIn(list)) members.set(keyOf(member), { ...member, list });
     }
     return members;
+  }
+
+  /** Newest first. */
+  #listsOf(application: string | undefined): MemberList[] {
+    return [...this.#store.values()]
+      .filter((list) => list.metadata.labels?.[MEMBERS_LABEL] === application && !isDeleting(list))
+      .sort((a, b) => Number(b.metadata.resourceVersion) - Number(a.metadata.resourceVersion));
   }
 
   /** One read at a time serves all who ask meanwhile. */

@@ -86,6 +86,7 @@ function consentIn(pass: PlacedPass): Consent {
 async function awaitCommit(pass: PlacedPass, isNew: boolean): Promise<Block | undefined> {
   const { runtime, kind } = pass;
   await runtime.commits.catchUp(pass, true);
+  pass.orderedBy = runtime.commits.versionFor(pass.found);
   if (!runtime.commits.knows(pass) && !isNew) await awaitQuiet(pass);
   const missing = await runtime.commits.missing(pass, relatedKinds(kind.name));
   const consent = consentIn(pass);

@@ -6,7 +6,10 @@ import { simulateCommits } from './simulate.ts';
 /** Six of each theme. */
 const QUICK_SET = Array.from({ length: 24 }, (_, index) => index + 1);
 
-test.each(QUICK_SET)('the commits of seed %i open no gap', async (seed) => {
+/** A write that waits for its turn past a revert, and a list that arrives before an object's first pass. */
+const RARE_CASES = [2855, 3023];
+
+test.each([...QUICK_SET, ...RARE_CASES])('the commits of seed %i open no gap', async (seed) => {
   const { rig, report } = await runSeed({ seed, commits: true });
   expect(report).toBeUndefined();
   expect(rig.aws.writes().length).toBeGreaterThan(2);
