@@ -152,7 +152,9 @@ function comparable(manifests) {
   return Object.fromEntries(
     manifests.map((manifest) => {
       const added = ['argocd.argoproj.io/tracking-id', 'render.ackord/warnings'];
-      const annotations = Object.entries(manifest.metadata.annotations).filter(([key]) => !added.includes(key)).sort();
+      const annotations = Object.entries(manifest.metadata.annotations)
+        .filter(([key]) => !added.includes(key))
+        .sort();
       const spec = manifest.apiVersion.includes('k8s.aws') ? manifestsOf(renderOf([manifest]))[0].spec : manifest.spec;
       return [
         `${manifest.kind}/${manifest.metadata.name}`,

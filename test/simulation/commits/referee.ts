@@ -4,7 +4,7 @@ import { readAccount, type Account } from './account.ts';
 import { cidrIn, describeEdit, differences, editsBetween, namesOf, sortOf, type Edit, type Layout } from './layout.ts';
 import { gapFreeOrder } from './orders.ts';
 import type { Stage } from './stage.ts';
-import { isBreach, verdictsOf, type Change } from './verdicts.ts';
+import { isBreach, S3_RANGE, verdictsOf, type Change } from './verdicts.ts';
 
 /** How long the controller may go on with a commit after the next has begun: a lagging watch, plus a pass. */
 const LAG_MS = 5000;
@@ -61,6 +61,7 @@ export class Referee {
   get freeRemovals(): Edit[] {
     const { from, goal, unfinished } = this.#commit;
     const kept = Object.values(goal).flatMap((slots) => Object.keys(slots).flatMap((key) => cidrIn(key) ?? []));
+    if (goal.s3) kept.push(S3_RANGE);
     const isFree = ({ name, key, to }: Edit) =>
       !to && sortOf(name) !== 'ipset' && cidrIn(key) && !kept.some((cidr) => overlap(cidr, cidrIn(key)!));
     return unfinished ? [] : editsBetween(from, goal).filter(isFree);

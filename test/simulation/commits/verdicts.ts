@@ -8,12 +8,13 @@ export type Verdicts = Map<string, string>;
 
 const DROPPED = 'dropped';
 const PASSED = 'passed';
-const S3_RANGE = '198.18.1.0/30';
+export const S3_RANGE = '198.18.1.0/30';
 /** A member of a group has this address, so a rule for the VPC's range can stand in for a rule that names the group. */
 const MEMBER = '10.0.1.9';
 /** One inside each region into which the histories' CIDRs cut the address space. */
 const ADDRESSES = ['172.16.1.1', '172.16.9.1', '172.17.0.1', '172.20.0.1', '192.0.2.1', '8.8.8.8'];
-const PORTS = [22, 443];
+/** The ports that rules name, and one that only a rule for all ports covers. */
+const PORTS = [22, 443, 8080];
 const COUNTRIES = ['DE', 'FR', 'US'];
 
 const holds = (cidr: string, address: string) => covers(cidr, toNumber(address));
