@@ -81,10 +81,10 @@ async function take(pass: PlacedPass, { action, live, persisted }: Keeping): Pro
   } finally {
     if (claims) beingTaken.delete(live.id);
   }
-  const [reason, verb] =
+  const { reason, verb } =
     persisted.adopted && action !== 'move'
-      ? ['Adopted', pass.readOnly ? 'Reading' : 'Adopted']
-      : ['Found', 'Found its own'];
+      ? { reason: 'Adopted', verb: pass.readOnly ? 'Reading' : 'Adopted' }
+      : { reason: 'Found', verb: 'Found its own' };
   events.record(pass.object, { type: 'Normal', reason, message: `${verb} ${live.id}.` });
   // What a read covers depends on the ledger, which has only now come with the resource.
   return persisted.ledger ? ((await readById(pass, live.id)) ?? STILL_CHANGING) : live;
