@@ -110,7 +110,7 @@ test.each([
   [
     'resources for CloudFront',
     webAcl('a', { scope: 'CLOUDFRONT', resourceARNs: ['arn:aws:appsync:r:1:apis/a'] }),
-    'only for the REGIONAL scope',
+    'needs the REGIONAL scope',
   ],
   [
     'host bits',
