@@ -11,6 +11,8 @@ export const toNumber = (address: string) => address.split('.').reduce((sum, byt
 
 /** One address inside each region into which the simulation's CIDRs cut the address space. */
 const ADDRESSES = ['10.9.0.1', '10.1.9.1', '10.1.1.1', '10.2.0.1', '192.0.2.1', '8.8.8.8'].map(toNumber);
+/** A member of a group has an address in the group's VPC. */
+const MEMBER = toNumber('10.0.1.9');
 const SERVICES = [
   ['tcp', 22],
   ['tcp', 80],
@@ -30,11 +32,10 @@ export const addressesIn = (cidrs: string[]) =>
 
 export function everyPacket(groups: string[]): Packet[] {
   return ['in', 'out'].flatMap((direction) =>
-    SERVICES.flatMap(([protocol, port]) =>
-      ADDRESSES.flatMap((address) =>
-        [undefined, ...groups].map((group) => ({ direction, protocol, port, address, group })),
-      ),
-    ),
+    SERVICES.flatMap(([protocol, port]) => [
+      ...ADDRESSES.map((address) => ({ direction, protocol, port, address })),
+      ...groups.map((group) => ({ direction, protocol, port, address: MEMBER, group })),
+    ]),
   );
 }
 
