@@ -1,11 +1,11 @@
 import { randomBytes } from 'node:crypto';
-import { runCli, spawnController, type Controller, type Flags } from './cli.ts';
+import { runCli, spawnController, type CliOptions, type Controller, type Flags } from './cli.ts';
 import { startCluster, type Cluster, type ClusterOptions } from './cluster.ts';
 import { kubeconfigText, type KubeAccess } from './kube-client.ts';
 import { startKubeTap } from './kube-tap.ts';
 import { Kube } from './kube.ts';
 import { awsClients, awsEnvironment, newAccount, startMoto } from './moto.ts';
-import { temporaryDirectory, type ProgramOptions } from './process.ts';
+import { temporaryDirectory } from './process.ts';
 import { startProxy } from './proxy/proxy.ts';
 import { controllerAccount } from './rbac.ts';
 
@@ -29,6 +29,8 @@ export interface ControllerOptions {
   env?: NodeJS.ProcessEnv;
   /** Who the controller is to Kubernetes. The default has the shipped RBAC, and goes through `kubeTap`. */
   access?: KubeAccess;
+  /** Another build's cli.js, to run in place of ours. */
+  cli?: string;
 }
 
 export type Sandbox = Awaited<ReturnType<typeof startSandbox>>;
@@ -59,7 +61,7 @@ export async function startSandbox({ plain = false, ownCluster, servers, ...opti
     K8S_NAMESPACE: namespace,
   });
 
-  function spawn(flags: Flags = {}, { env, access }: ControllerOptions = {}): Controller {
+  function spawn(flags: Flags = {}, { env, access, cli }: ControllerOptions = {}): Controller {
     const defaults = {
       'cluster-id': 'sandbox',
       'watch-namespace': cluster ? undefined : namespace,
@@ -70,7 +72,7 @@ export async function startSandbox({ plain = false, ownCluster, servers, ...opti
       'aws-consistency-window': '2s',
       'release-delay': '0s',
     };
-    const controller = spawnController({ ...defaults, ...flags }, { ...environment(access), ...env });
+    const controller = spawnController({ ...defaults, ...flags }, { ...environment(access), ...env }, cli);
     controllers.push(controller);
     return controller;
   }
@@ -101,7 +103,7 @@ export async function startSandbox({ plain = false, ownCluster, servers, ...opti
       return controller;
     },
     /** Runs the CLI with access to this sandbox's cluster and account. */
-    run: (args: string[], { env, ...rest }: ProgramOptions = {}) =>
+    run: (args: string[], { env, ...rest }: CliOptions = {}) =>
       runCli(args, { ...rest, env: { ...environment(), ...env } }),
     async close(): Promise<void> {
       await Promise.all(controllers.map((controller) => controller.kill()));

@@ -63,7 +63,7 @@ function searchPath(): string[] {
   return (process.env.PATH ?? '').split(delimiter);
 }
 
-function cacheDirectory(): string {
+export function cacheDirectory(): string {
   return join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'ackord');
 }
 
