@@ -1,4 +1,5 @@
 import type { PlanContext } from './plan/context.ts';
+import type { Items } from './plan/effects.ts';
 import type { Block, PlanItem, Service, Step } from './plan/plan.ts';
 import type { Reporter } from './problems.ts';
 import type { ObjectSchema, Of } from './schema/schema.ts';
@@ -97,6 +98,8 @@ export interface Kind<Spec extends TaggedSpec = TaggedSpec, Raw = unknown> {
   create(spec: Spec, context: CreateContext): Creation<Spec>;
   /** Everything but tags and fixed fields. It must propose nothing when the resource matches. */
   update?(spec: Spec, live: Live<Spec, Raw>, context: PlanContext): PlanItem[];
+  /** The items of lists of structures, by the names that `update` gives them, each with all that it takes to put it back. */
+  itemsOf?(live: Live<Spec, Raw>): Items;
   /** The calls that set and remove tags. */
   retag(live: Live<Spec, Raw>, set: Tags, remove: readonly string[]): Step[];
   /** Preparations, then the delete itself. None when AWS leaves nothing to delete. */

@@ -14,6 +14,25 @@ export const conditionsField = s.list(
   }),
 );
 
+const call = { operation: s.required(s.string()), description: s.required(s.string()) };
+
+const change = s.object({
+  at: s.required(time),
+  ...call,
+  cause: s.required(s.string()),
+  requestId: s.string(),
+  replaced: s.list(s.string()),
+});
+
+const repair = s.object({
+  at: s.required(time),
+  operation: call.operation,
+  requestId: s.string(),
+  undone: s.required(s.list(s.string())),
+  unconfirmed: s.boolean({ description: 'The call got no answer, so AWS may or may not have made it.' }),
+  times: s.integer({ description: 'How often the same was undone, if more than once.' }),
+});
+
 const persisted = s.object(
   {
     ledger: s.object({
@@ -47,6 +66,13 @@ const persisted = s.object(
     attempts: s.list(s.string(), { description: 'Digests of the steps that AWS accepted since the last convergence.' }),
     reconciledAt: s.string({ description: 'The last value of ackord/reconcile-at that was acted on.' }),
     guards: s.list(s.string(), { description: 'The guards in force.' }),
+    pending: s.object(
+      { count: s.required(s.integer()), calls: s.required(s.list(s.object(call))) },
+      { description: 'How many AWS calls the last plan left to send, and the first of them.' },
+    ),
+    recentChanges: s.list(change, { description: 'The last calls that AWS accepted, newest first.' }),
+    repairedDrift: s.list(repair, { description: 'The last changes made outside Git that were undone, newest first.' }),
+    baseline: s.string({ description: 'Digests of the parts of the resource when it last converged.' }),
   },
   { description: 'What the controller remembers between passes.' },
 );
@@ -65,6 +91,8 @@ const shared = s.object({
 
 export type Condition = s.Infer<typeof conditionsField>[number];
 export type PersistedState = Omit<s.Infer<typeof persisted>, 'ledger'> & { ledger?: Ledger };
+export type Repair = s.Infer<typeof repair>;
+export type History = Pick<PersistedState, 'recentChanges' | 'repairedDrift' | 'baseline'>;
 export type Status = s.Infer<typeof shared> & Record<string, unknown>;
 
 export function statusSchemaOf(kind: Kind): s.ObjectSchema {

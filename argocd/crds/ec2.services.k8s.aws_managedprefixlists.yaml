@@ -237,3 +237,82 @@ spec:
                       type: array
                       items:
                         type: string
+                    pending:
+                      description: How many AWS calls the last plan left to send, and the first of them.
+                      type: object
+                      required:
+                        - count
+                        - calls
+                      properties:
+                        count:
+                          type: integer
+                          format: int64
+                        calls:
+                          type: array
+                          items:
+                            type: object
+                            required:
+                              - operation
+                              - description
+                            properties:
+                              operation:
+                                type: string
+                              description:
+                                type: string
+                    recentChanges:
+                      description: The last calls that AWS accepted, newest first.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - at
+                          - operation
+                          - description
+                          - cause
+                        properties:
+                          at:
+                            type: string
+                            format: date-time
+                          operation:
+                            type: string
+                          description:
+                            type: string
+                          cause:
+                            type: string
+                          requestId:
+                            type: string
+                          replaced:
+                            type: array
+                            items:
+                              type: string
+                    repairedDrift:
+                      description: The last changes made outside Git that were undone, newest first.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - at
+                          - operation
+                          - undone
+                        properties:
+                          at:
+                            type: string
+                            format: date-time
+                          operation:
+                            type: string
+                          requestId:
+                            type: string
+                          undone:
+                            type: array
+                            items:
+                              type: string
+                          unconfirmed:
+                            description: The call got no answer, so AWS may or may not have made it.
+                            type: boolean
+                          times:
+                            description: How often the same was undone, if more than once.
+                            type: integer
+                            format: int64
+                    baseline:
+                      description: Digests of the parts of the resource when it last converged.
+                      type: string

@@ -7,6 +7,7 @@ import { gravest, isEmpty, type Block, type Plan } from '../../core/plan/plan.ts
 import { followUpContext } from '../../core/plan/planner.ts';
 import { planInOrder } from '../order/restrained.ts';
 import { forgetConverged, mayReadLag, noteProgress } from './breaker.ts';
+import { noteBaseline, notePending } from './history.ts';
 import { isCreateRecent } from './intent.ts';
 import { readById } from './locate.ts';
 import { saveLedger } from './object-writes.ts';
@@ -74,6 +75,7 @@ export async function converge(pass: PlacedPass, desired: TaggedSpec, decision: 
 
     if (plan.steps.length > 0) await saveLedger(pass);
     const progress = await performSteps(pass, plan.steps);
+    notePending(pass, [...plan.steps.filter((step) => !progress.accepted.includes(step)), ...plan.held]);
     if (!progress.needsRead) {
       if (live.phase === 'ready') forgetConverged(pass, plan);
       return stopped(pass, live, [...progress.blocks, ...plan.blocks]);
@@ -94,6 +96,7 @@ function converged(pass: PlacedPass, desired: TaggedSpec, plan: Plan, held: Bloc
   const { persisted, transient, runtime, kind } = pass;
   if (!isDrift(pass)) runtime.observer?.onConverged?.(kind, runtime.clock.now() - transient.epochStartedAt);
   else if (persisted.attempts) runtime.observer?.onDriftRepaired?.(kind);
+  if (pass.live) noteBaseline(pass, pass.live);
   forgetConverged(pass, plan);
   transient.refusals.clear();
   persisted.ledger = ledgerFor(pass, desired, true);

@@ -6,6 +6,7 @@ import { digest, sameValue } from '../../core/values.ts';
 import { UnsuccessfulItem, type AwsError } from '../../aws/errors.ts';
 import { assess } from './assess.ts';
 import { blockFor } from './failures.ts';
+import { notePending } from './history.ts';
 import { intentOf, isOutcomeUnknown, type Intent } from './intent.ts';
 import { notListedYet, readById } from './locate.ts';
 import { recordIntent, saveLedger, writeStatus } from './object-writes.ts';
@@ -33,7 +34,8 @@ export const UNKNOWN_OUTCOME: Block = {
 export async function create(pass: PlacedPass, decision: ToCreate): Promise<Decision> {
   const { kind, adapter, aws, desired = {} } = pass;
   const replaces = idOf(kind, pass.object);
-  const waiting = planCreate(kind, desired, pass.context, '').block;
+  const { step, block: waiting } = planCreate(kind, desired, pass.context, '');
+  notePending(pass, [step]);
   if (waiting) return blockedBy(waiting);
   const context = { ...pass.context, facts: (await awaitLookup(pass, adapter.facts?.(aws, desired, undefined))) ?? {} };
   const draft = planCreate(kind, desired, context, '');
@@ -94,6 +96,7 @@ async function storeCreated(
   { id, arn }: { id: string | undefined; arn?: string },
   { lostId, persisted }: ToCreate,
 ): Promise<Decision> {
+  notePending(pass, []);
   if (!id) return blockedBy(UNKNOWN_OUTCOME);
   remember(pass, { ...persisted, ledger: pass.persisted.ledger, missingSince: undefined, attempts: undefined });
   if (lostId) {

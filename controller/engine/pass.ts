@@ -88,7 +88,7 @@ export function beginPass(runtime: Runtime, { adapter, store }: WatchedKind, obj
   const { directives, problems } = readDirectives(kind, object.metadata.annotations);
   const epoch = `${object.metadata.generation} ${directives.reconcileAt}`;
   const transient = transientFor(runtime.transient.get(keyOf(name)), object.metadata.uid, epoch, clock.now());
-  const persisted = persistedFor(object, directives);
+  const persisted = Object.assign(persistedFor(object, directives), transient.unsavedHistory);
   return {
     runtime,
     adapter,
@@ -130,6 +130,7 @@ function persistedFor({ status, metadata }: KubeObject, { reconcileAt }: Directi
     attempts: undefined,
     waitingSince: undefined,
     failure: undefined,
+    pending: undefined,
   };
 }
 

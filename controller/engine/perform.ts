@@ -7,6 +7,7 @@ import { backoff } from '../../aws/clock.ts';
 import type { KubeObject } from '../../kube/api.ts';
 import { breakerBlock, noteAccepted, noteUnconfirmed } from './breaker.ts';
 import { blockFor } from './failures.ts';
+import { noteChange, noteUnansweredChange } from './history.ts';
 import { writeStatus } from './object-writes.ts';
 import { isDeleting } from './objects.ts';
 import { isDrift, Superseded, type Pass, type PlacedPass } from './pass.ts';
@@ -111,11 +112,15 @@ export async function send(
     const output = await (adapter.perform ? adapter.perform(aws, step, guard) : aws.write(step, guard));
     transient.refusals.delete(key);
     report(pass, step, requestIdOf(output));
+    noteChange(pass, step, { cause: causeOf(pass), requestId: requestIdOf(output) });
     return { output };
   } catch (error) {
     if (!(error instanceof AwsError)) throw error;
     noteRefusal(pass, key, error);
-    if (error.outcomeUnknown) noteUnconfirmed(pass);
+    if (error.outcomeUnknown) {
+      noteUnconfirmed(pass);
+      noteUnansweredChange(pass, step, error.requestId);
+    }
     report(pass, step, error.requestId, error);
     return { error, sent: true };
   }

@@ -113,6 +113,7 @@ async function settle(pass: Pass, block: Block | undefined): Promise<void> {
   const { reason = '', message = 'AWS matches the spec.' } = conditionOf({ ...found, status }, SYNCED) ?? {};
   transient.owesEvent ||= reason !== before?.reason || (block !== undefined && message !== before.message);
   await writeStatus(pass, status);
+  transient.unsavedHistory = undefined;
   if (!transient.owesEvent) return;
   transient.owesEvent = false;
   const isTrouble =

@@ -33,6 +33,7 @@ function settledFields(pass: Pass, block: Block | undefined): Status {
       waitingUntil: undefined,
       waitsFor: undefined,
       abandoned: undefined,
+      pending: undefined,
     }),
     guards: guardsOf(pass),
   };

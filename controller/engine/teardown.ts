@@ -9,6 +9,7 @@ import { isCrdBeingDeleted } from '../kube/crd-state.ts';
 import { awaitQuiet, holdsOnDeletion } from '../order/restrained.ts';
 import { STILL_CHANGING } from './converge.ts';
 import { delayRelease } from './delayed-releases.ts';
+import { notePending } from './history.ts';
 import { idOf, isDeleting, nameOf } from './objects.ts';
 import { blocked, type Outcome, type Pass, type PlacedPass, type Runtime } from './pass.ts';
 import { performSteps } from './perform.ts';
@@ -22,6 +23,7 @@ export async function sendDeletion(pass: PlacedPass, live: Live): Promise<Outcom
     .map((step) => ({ ...step, lane: undefined }));
   if (steps.length === 0) return release(pass);
   if (await isCrdBeingDeleted(runtime.kube, store.resource)) return release(pass, 'its CRD is being deleted');
+  notePending(pass, steps);
   const hold = await holdOn(pass, live);
   if (hold.all) return blocked(hold.all);
   const { last: inUse } = hold;
@@ -31,6 +33,10 @@ export async function sendDeletion(pass: PlacedPass, live: Live): Promise<Outcom
   if (delayed) return delayed;
 
   const progress = await performSteps(pass, inUse ? steps.slice(0, -1) : steps);
+  notePending(
+    pass,
+    steps.filter((step) => !progress.accepted.includes(step)),
+  );
   if (progress.accepted.some((step) => step === steps.at(-1))) pass.transient.deletion = 'accepted';
   return progress.needsRead ? undefined : blocked(gravest(progress.blocks) ?? inUse ?? STILL_CHANGING);
 }

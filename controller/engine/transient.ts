@@ -1,3 +1,4 @@
+import type { History } from '../../core/status.ts';
 import type { AwsError } from '../../aws/errors.ts';
 
 export interface Refusal {
@@ -32,6 +33,8 @@ export interface TransientState {
   isStatusInDoubt?: boolean;
   /** Kept until the Event is sent, since a status that was stored unbeknown is no news to the next pass. */
   owesEvent?: boolean;
+  /** Kept until a pass has stored it, since one that an edit overtakes writes no status. */
+  unsavedHistory?: History;
 }
 
 export function transientFor(
@@ -54,5 +57,6 @@ export function transientFor(
     earlierWritesUntil: Math.max(kept?.unconfirmedUntil ?? 0, kept?.earlierWritesUntil ?? 0),
     deletion: kept?.deletion,
     isStatusInDoubt: kept?.isStatusInDoubt,
+    unsavedHistory: kept?.unsavedHistory,
   };
 }

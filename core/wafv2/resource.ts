@@ -8,6 +8,7 @@ import { CLOUDFRONT_REGION, type Address, type WafScope } from './fields.ts';
 import { canonicalTree } from './model/canonical.ts';
 import type { Model } from './model/model.ts';
 import { keepingNewerSettings } from './newer-fields.ts';
+import type { Rule } from './rules.ts';
 import { lazy } from './model/walk.ts';
 
 export interface WafSpec extends TaggedSpec {
@@ -118,6 +119,8 @@ export function basicsOf<Spec extends WafSpec, Raw extends RawResource = RawReso
       );
       return [live.raw ? keepingNewerSettings(step, live.raw, model, fixed) : step];
     },
+
+    itemsOf: ({ spec }) => ({ rules: new Map((spec.rules as Rule[] | undefined)?.map((rule) => [rule.name, rule])) }),
 
     retag(live, set, remove) {
       const ResourceARN = live.arn;

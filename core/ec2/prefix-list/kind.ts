@@ -1,6 +1,7 @@
 import type { CreateManagedPrefixListResult } from '@aws-sdk/client-ec2';
 import { canonicalCidr } from '../../cidr.ts';
 import type { Kind, Phase } from '../../kind.ts';
+import { described } from '../../plan/effects.ts';
 import { tagsFromAws } from '../../tags.ts';
 import { asSet, compact } from '../../values.ts';
 import { ec2Step, retagEc2, tagSpecifications } from '../calls.ts';
@@ -69,6 +70,9 @@ export const managedPrefixList: Kind<PrefixListSpec, RawPrefixList> = {
     };
   },
   update: updatePrefixList,
+  itemsOf: ({ spec }) => ({
+    entries: new Map(spec.entries?.map(({ cidr, description }) => [cidr, described(cidr, description)])),
+  }),
   retag: retagEc2,
   remove: ({ id }) => [
     ec2Step('DeleteManagedPrefixList', { PrefixListId: id }, { description: `delete prefix list ${id}` }),

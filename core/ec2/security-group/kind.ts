@@ -1,9 +1,10 @@
 import type { CreateSecurityGroupResult } from '@aws-sdk/client-ec2';
 import type { Kind } from '../../kind.ts';
+import { described } from '../../plan/effects.ts';
 import { ec2Step, retagEc2, tagSpecifications } from '../calls.ts';
 import { statusColumn } from '../fields.ts';
 import { canonicalGroup } from './canonical.ts';
-import { DIRECTIONS } from './entries.ts';
+import { DIRECTIONS, type Direction } from './entries.ts';
 import { importedGroup } from './imported.ts';
 import { markedRules } from './marked.ts';
 import { entriesOn, observeGroup, type RawGroup } from './observe.ts';
@@ -61,6 +62,16 @@ export const securityGroup: Kind<GroupSpec, RawGroup> = {
     },
   }),
   update: updateGroup,
+  itemsOf(live) {
+    const rules = (direction: Direction): Map<string, string> =>
+      new Map(
+        entriesOn(live, live.spec, direction).map(({ key, account, description }) => [
+          key,
+          described(account ? `${key} of account ${account}` : key, description),
+        ]),
+      );
+    return { ingressRules: rules('ingress'), egressRules: rules('egress') };
+  },
   retag: retagEc2,
 
   /** Groups that name each other can only go once those rules have. Every other rule stays in force to the end. */

@@ -1,5 +1,6 @@
 import type { CreateNetworkAclResult, NetworkAclEntry } from '@aws-sdk/client-ec2';
 import { canonicalCidr } from '../../../cidr.ts';
+import { namedItems } from '../../../plan/effects.ts';
 import { fromAws } from '../../../schema/from-aws.ts';
 import { ec2Step, tagSpecifications } from '../../calls.ts';
 import { ec2Kind } from '../../declare.ts';
@@ -16,6 +17,7 @@ import {
   type AclEntry,
   type NetworkAclSpec,
 } from './schema.ts';
+import { describeEntry } from './traffic.ts';
 import { release, subnetsOf, updateNetworkAcl, type RawNetworkAcl } from './update.ts';
 
 function entriesFromAws(described: NetworkAclEntry[] = []): AclEntry[] | undefined {
@@ -57,6 +59,10 @@ export const networkAcl = ec2Kind<NetworkAclSpec, RawNetworkAcl>({
     initial: { vpcID },
   }),
   update: updateNetworkAcl,
+  itemsOf: ({ spec }) => ({
+    entries: namedItems(spec.entries?.map(describeEntry)),
+    associations: namedItems(subnetsOf(spec)),
+  }),
   imported: ({ raw }) => (raw?.IsDefault ? { builtIn: "a VPC's default ACL" } : {}),
   remove: (live) => [
     ...(live.raw?.IsDefault ? [] : subnetsOf(live.spec).map((subnet) => release(live, subnet))),

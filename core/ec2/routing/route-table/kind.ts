@@ -1,9 +1,11 @@
 import type { CreateRouteTableResult } from '@aws-sdk/client-ec2';
+import { namedItems } from '../../../plan/effects.ts';
 import { ec2Step, tagSpecifications } from '../../calls.ts';
 import { ec2Kind } from '../../declare.ts';
 import { setOrAbsent } from '../../difference.ts';
 import { ROUTE_TABLE, statusColumn } from '../../fields.ts';
 import { staticRoutesOf, type RawRouteTable } from './observe.ts';
+import { destinationOf, targetOf } from './routes.ts';
 import { canonicalRouteTable, routeTableSpec, routeTableStatus, type RouteTableSpec } from './schema.ts';
 import { updateRoutes } from './update.ts';
 
@@ -30,6 +32,9 @@ export const routeTable = ec2Kind<RouteTableSpec, RawRouteTable>({
     initial: { vpcID },
   }),
   update: updateRoutes,
+  itemsOf: ({ spec }) => ({
+    routes: namedItems(spec.routes?.map((route) => `${destinationOf(route)} via ${targetOf(route)}`)),
+  }),
   imported: ({ raw }) => (raw?.Associations?.some(({ Main }) => Main) ? { builtIn: "a VPC's main table" } : {}),
   remove: ({ id, raw }) => [
     // A subnet that still exists keeps its routes for as long as it does, even while it is being deleted.
