@@ -46,12 +46,21 @@ export interface Adapter<Spec extends TaggedSpec = TaggedSpec, Raw = unknown> {
   perform?(aws: Gateway, step: Step, beforeSend: BeforeSend): Promise<object>;
 }
 
+export async function completed<Spec extends TaggedSpec, Raw>(
+  adapter: Adapter<Spec, Raw>,
+  aws: Gateway,
+  raw: Raw | undefined,
+  request: ReadRequest<Spec>,
+): Promise<Raw | undefined> {
+  return raw && adapter.complete ? adapter.complete(aws, raw, request) : raw;
+}
+
 export async function observe<Spec extends TaggedSpec, Raw>(
   adapter: Adapter<Spec, Raw>,
   aws: Gateway,
   raw: Raw | undefined,
   request: ReadRequest<Spec>,
 ): Promise<Live<Spec, Raw> | undefined> {
-  const whole = raw && adapter.complete ? await adapter.complete(aws, raw, request) : raw;
+  const whole = await completed(adapter, aws, raw, request);
   return whole ? adapter.kind.observe(whole) : undefined;
 }

@@ -46,11 +46,13 @@ export function sdkTransport(scope: Pick<Scope, 'region' | 'roleArn' | 'endpoint
   const config = { region, credentials, requestHandler, maxAttempts: 1 };
   const clients: Partial<Record<AwsService, Client>> = {};
 
-  return async ({ service, operation, input }) => {
+  return async ({ service, operation, input, parsed }) => {
     const Command = COMMANDS[service][`${operation}Command`];
     if (!Command) throw new TypeError(`${service}:${operation} is not among the bundled commands`);
     const target = service === 'sts' ? (options.identityEndpoint ?? endpoint) : endpoint;
     const client = (clients[service] ??= newClient(service, { ...config, endpoint: target }));
-    return client.send(new Command(input as never) as never);
+    const command = new Command(input as never) as never;
+    parsed?.attachTo(command);
+    return client.send(command);
   };
 }

@@ -1,5 +1,6 @@
 import type { Scope } from '../core/lifecycle/place.ts';
 import type { Service } from '../core/plan/plan.ts';
+import type { ParsedItems } from './ec2/parsed-items.ts';
 
 export type AwsService = Service | 'sts' | 'service-quotas';
 
@@ -7,6 +8,8 @@ export interface Call {
   service: AwsService;
   operation: string;
   input: object;
+  /** For a page of an EC2 listing that is read again and again. A transport may ignore it. */
+  parsed?: ParsedItems;
 }
 
 export type { Scope };

@@ -4,6 +4,7 @@ import { OWNER_TAG } from '../../core/identity.ts';
 import type { TaggedSpec } from '../../core/kind.ts';
 import type { Adapter } from '../adapter.ts';
 import type { Gateway } from '../gateway.ts';
+import { ParsedItems } from './parsed-items.ts';
 
 const MAX_FILTER_LENGTH = 255;
 
@@ -22,7 +23,9 @@ const NAME_FILTERS_IN_SINGULAR = new Set(['DescribeNatGateways', 'DescribeFlowLo
 export interface Listing<Item> {
   operation: string;
   /** Every page, for the given input. */
-  all(aws: Gateway, input?: object, betweenPages?: () => Promise<void>): Promise<Item[]>;
+  all(aws: Gateway, input?: object): Promise<Item[]>;
+  /** All that the region has. An item that is as it was the last time is the same object again, so none may be changed. */
+  whole(aws: Gateway, betweenPages?: () => Promise<void>): Promise<Item[]>;
 }
 
 /** `pageSize` is the call's largest `MaxResults`; undefined for one that does not page. */
@@ -31,19 +34,37 @@ export function listing<Operation extends Ec2Operation, Item>(
   itemsOf: (output: Ec2Output<Operation>) => Item[] | undefined,
   pageSize: number | undefined,
 ): Listing<Item> {
+  const read = async (
+    aws: Gateway,
+    input: object,
+    betweenPages?: () => Promise<void>,
+    parsed?: ParsedItems,
+  ): Promise<Item[]> => {
+    const items: Item[] = [];
+    let NextToken: string | undefined;
+    do {
+      const page = await aws.read<Ec2Output<Operation> & { NextToken?: string }>({
+        service: 'ec2',
+        operation,
+        input: { ...input, MaxResults: pageSize, NextToken },
+        parsed,
+      });
+      for (const item of itemsOf(page) ?? []) items.push(item);
+      NextToken = page.NextToken || undefined;
+      if (NextToken) await betweenPages?.();
+    } while (NextToken);
+    return items;
+  };
   return {
     operation,
-    async all(aws, { Filters, ...rest }: { Filters?: Filter[] } = {}, betweenPages) {
-      const input = { ...rest, [NAME_FILTERS_IN_SINGULAR.has(operation) ? 'Filter' : 'Filters']: Filters };
-      const items: Item[] = [];
-      let NextToken: string | undefined;
-      do {
-        const call = { service: 'ec2', operation, input: { ...input, MaxResults: pageSize, NextToken } } as const;
-        const page = await aws.read<Ec2Output<Operation> & { NextToken?: string }>(call);
-        for (const item of itemsOf(page) ?? []) items.push(item);
-        NextToken = page.NextToken || undefined;
-        if (NextToken) await betweenPages?.();
-      } while (NextToken);
+    all: (aws, { Filters, ...rest }: { Filters?: Filter[] } = {}) =>
+      read(aws, { ...rest, [NAME_FILTERS_IN_SINGULAR.has(operation) ? 'Filter' : 'Filters']: Filters }),
+    async whole(aws, betweenPages) {
+      const last = aws.state(read, (): { parsed?: ParsedItems } => ({}));
+      const parsed = new ParsedItems(last.parsed);
+      const items = await read(aws, {}, betweenPages, parsed);
+      parsed.finish();
+      last.parsed = parsed;
       return items;
     },
   };
@@ -104,7 +125,7 @@ export function described<Item extends { Tags?: Tag[] }>({
   return {
     idOf: (item) => idOf(item) ?? '',
     get: async (aws, { id }) => (await byId(aws, id))[0],
-    list: (aws, betweenPages) => source.all(aws, {}, betweenPages),
+    list: (aws, betweenPages) => source.whole(aws, betweenPages),
     search: lookup(source, filtersOnTags ? `tag:${OWNER_TAG}` : undefined, ownerOf),
   };
 }

@@ -3,12 +3,13 @@ import { misplaced } from '../../core/lifecycle/place.ts';
 import { isEmpty } from '../../core/plan/plan.ts';
 import { planUpdate } from '../../core/plan/planner.ts';
 import { sameValue } from '../../core/values.ts';
-import { observe } from '../../aws/adapter.ts';
+import { completed } from '../../aws/adapter.ts';
 import type { Gateway } from '../../aws/gateway.ts';
 import type { KubeObject } from '../../kube/api.ts';
 import { assessUnread } from './assess.ts';
 import type { WatchedKind } from './catalog.ts';
 import { claimantFor, clusterOf } from './claimants.ts';
+import { comparisonDigest } from './comparison-digest.ts';
 import { ledgerFor } from './converge.ts';
 import { givingWay } from './give-way.ts';
 import { readRequest } from './locate.ts';
@@ -36,6 +37,8 @@ export class Sweeper {
   readonly #runtime: Runtime;
   readonly #queue: Queue;
   readonly #failures = new Map<WatchedKind, Map<Gateway, number>>();
+  /** The inputs with which each object last matched AWS. Any change to an object replaces it, and so drops its entry. */
+  readonly #matched = new WeakMap<KubeObject, string>();
 
   constructor(runtime: Runtime, queue: Queue) {
     this.#runtime = runtime;
@@ -111,20 +114,22 @@ export class Sweeper {
     if ('action' in pass || !(pass.readOnly || hasFinalizer(pass))) return false;
     const raws = await listed(pass.aws);
     if (!raws) return true;
-    pass.live = await observe(
-      pass.adapter,
-      pass.aws,
-      raws.get(idOf(pass.kind, object) ?? ''),
-      readRequest(pass, 'sweep'),
-    );
-    return wouldChangeNothing(pass);
+    const { adapter, aws, kind } = pass;
+    const raw = await completed(adapter, aws, raws.get(idOf(kind, object) ?? ''), readRequest(pass, 'sweep'));
+    if (!raw || movedAway(claimantFor(pass), clusterOf(pass.runtime, kind))) return false;
+    const inputs = comparisonDigest(pass, raw);
+    // Only the comparison with AWS is spared. Conditions and guards also depend on the time and on the fleet's settings.
+    if (this.#matched.get(object) === inputs && sameValue(statusFor(pass, undefined), object.status)) return true;
+    pass.live = kind.observe(raw);
+    if (!wouldChangeNothing(pass)) return false;
+    this.#matched.set(object, inputs);
+    return true;
   }
 }
 
 function wouldChangeNothing(pass: PlacedPass): boolean {
   const { kind, live, desired, context, object, directives } = pass;
   if (live?.phase !== 'ready' || misplaced(kind, live.spec, pass.location)) return false;
-  if (movedAway(claimantFor(pass), clusterOf(pass.runtime, kind))) return false;
   if (pass.readOnly) {
     if ((directives.adoptionFields?.[kind.idField] ?? live.id) !== live.id) return false;
   } else if (desired) {
