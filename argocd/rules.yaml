@@ -125,3 +125,7 @@ ingressClasses:
   - apiGroups: [elbv2.k8s.aws]
     resources: [ingressclassparams]
     verbs: [list]
+policies:
+  - apiGroups: [vpcresources.k8s.aws]
+    resources: [securitygrouppolicies]
+    verbs: [list, watch, patch]

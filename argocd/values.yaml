@@ -20,6 +20,8 @@ holderID: ''
 fieldExports: true
 # Record outcomes on ALB Ingresses that opt in.
 ingressHealth: false
+# Fill in the ids of SecurityGroupPolicies that name their groups. This grants patch on those of every watched namespace.
+securityGroupPolicies: false
 
 # See `ackord controller --help`.
 extraArgs: []

@@ -32,6 +32,7 @@ const OPTIONS: Record<string, Option[]> = {
     value('--watch-selectors <selector>', 'only objects that match this label selector', String),
     list('--reconcile-resources <kinds>', 'only these kinds', String),
     toggle('--enable-ingress-health', 'record the outcome of each deploy on ALB Ingresses that opt in'),
+    toggle('--enable-security-group-policies', 'fill in the ids of SecurityGroupPolicies that name their groups'),
   ],
   'AWS:': [
     value('--aws-region <region>', 'the default region (default: $AWS_REGION)', is.region),

@@ -11,6 +11,7 @@ export interface ControllerFlags extends PolicyFlags {
   watchSelectors?: string;
   reconcileResources: string[];
   enableIngressHealth: boolean;
+  enableSecurityGroupPolicies: boolean;
 
   awsRegion: string;
   awsEndpointUrl?: string;

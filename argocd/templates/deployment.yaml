@@ -56,6 +56,9 @@ spec:
             {{- if .Values.ingressHealth }}
             - --enable-ingress-health
             {{- end }}
+            {{- if .Values.securityGroupPolicies }}
+            - --enable-security-group-policies
+            {{- end }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}

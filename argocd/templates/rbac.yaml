@@ -30,6 +30,9 @@ subjects:
 {{- $watched = concat $watched $sets.ingresses }}
 {{- $wide = concat $wide $sets.ingressClasses }}
 {{- end }}
+{{- if .Values.securityGroupPolicies }}
+{{- $watched = concat $watched $sets.policies }}
+{{- end }}
 
 {{- include "ackord.grant" (dict "name" "ackord-self" "namespace" $home "rules" $sets.ownNamespace "home" $home) }}
 

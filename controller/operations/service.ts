@@ -13,6 +13,7 @@ import { Exporter } from '../field-export/exporter.ts';
 import { IngressWatcher } from '../ingress/watcher.ts';
 import { hasStatus, isPassing, type KubeObject } from '../../kube/api.ts';
 import { CONFIG_MAPS, isPermitted, storeOfOne, type ConfigMap } from '../kube/named-object.ts';
+import { PolicyFiller } from '../pod-groups/filler.ts';
 import { chosenAdapters, gatewaysOf, ownScope, settingsOf, type Setup } from '../setup.ts';
 import { openSources } from '../tenancy/sources.ts';
 import { clusterTenancy } from '../tenancy/tenancy.ts';
@@ -33,6 +34,7 @@ export class Service {
   readonly #election: Election | undefined;
   #engine: Engine | undefined;
   #exporter: Exporter | undefined;
+  #policyFiller: PolicyFiller | undefined;
   #isReady = false;
   #crdsCheckedAt = 0;
   #fail: (error: unknown) => void = () => {};
@@ -104,6 +106,8 @@ export class Service {
     void releaseWhenDue(engine.runtime, releases);
     this.#metrics.follow(engine);
     if (flags.enableFieldExportReconciler) await this.#startExporter(engine);
+    if (flags.enableSecurityGroupPolicies) this.#policyFiller = new PolicyFiller(engine.runtime);
+    void this.#policyFiller?.run();
     if (flags.enableIngressHealth) await new IngressWatcher(engine.runtime, engine.runtime.gateways(own)).start();
     const { account, region } = own;
     const { cluster, mode } = settings;
@@ -203,6 +207,7 @@ export class Service {
   #onObjectChange(current: KubeObject | undefined, previous: KubeObject | undefined): void {
     const { clock, flags, signal } = this.#setup;
     this.#exporter?.onSourceChange((current ?? previous) as KubeObject);
+    this.#policyFiller?.onObjectChange((current ?? previous) as KubeObject);
     // If ACK's CRDs come back, as when its chart is synced again, the API server drops our part of each status.
     const isPruned = previous && current?.status?.conditions && current.status.observedGeneration === undefined;
     if (isPruned && clock.now() >= this.#crdsCheckedAt + flags.sweepInterval)

@@ -4,6 +4,7 @@ import { COMMON_GROUP, commonDefinitions } from '../../core/common-kinds.ts';
 import { definitionOf } from '../../core/crd.ts';
 import { groupOf } from '../../core/kind.ts';
 import { kinds } from '../../core/kinds.ts';
+import { POLICY } from '../../core/pod-groups.ts';
 import { asSet } from '../../core/values.ts';
 import { crdFiles } from './crds.ts';
 import { GENERATED, yamlText } from './yaml-text.ts';
@@ -73,6 +74,11 @@ export function argoCdFiles(): Record<string, string> {
   return {
     [`${COMPONENTS}/plugin/argocd-cm.yaml`]: customizations(
       { type: 'health', keys: [...keys, `${COMMON_GROUP}_FieldExport`], script: read('argocd/health.lua') },
+      {
+        type: 'health',
+        keys: [`${POLICY.group}_${POLICY.kind}`],
+        script: read(`${COMPONENTS}/plugin/policy-health.lua`),
+      },
       { type: 'actions', keys, script: actions() },
     ),
     ...healthOf('ingress-health', 'networking.k8s.io_Ingress'),

@@ -3,11 +3,13 @@ import { ACCOUNT_MAP, TEAM_MAP } from '../../core/lifecycle/roles.ts';
 import { COMMON_GROUP } from '../../core/common-kinds.ts';
 import { groupOf } from '../../core/kind.ts';
 import { kinds } from '../../core/kinds.ts';
+import { POLICY } from '../../core/pod-groups.ts';
 import type { Schema, Target } from '../../core/schema/schema.ts';
 import { asSet, groupedBy } from '../../core/values.ts';
 import { yamlText } from './yaml-text.ts';
 
-type RuleSet = 'objects' | 'exports' | 'cluster' | 'roleSelectors' | 'ownNamespace' | 'ingresses' | 'ingressClasses';
+type RuleSet =
+  'objects' | 'exports' | 'cluster' | 'roleSelectors' | 'ownNamespace' | 'ingresses' | 'ingressClasses' | 'policies';
 
 interface Rule {
   apiGroups: string[];
@@ -69,6 +71,7 @@ function ruleSets(): Record<RuleSet, Rule[]> {
       rule('networking.k8s.io', ['ingressclasses'], ['list']),
       rule('elbv2.k8s.aws', ['ingressclassparams'], ['list']),
     ],
+    policies: [rule(POLICY.group, ['securitygrouppolicies'], ['list', 'watch', 'patch'])],
   };
 }
 
@@ -92,5 +95,6 @@ export function rbacFiles(): Record<string, string> {
     'argocd/controller/cluster/rbac.yaml': grant('ClusterRole', 'ackord', objects, exports, cluster, roleSelectors),
     'argocd/controller/namespaced/rbac.yaml': grant('Role', 'ackord', objects, exports),
     'argocd/controller/ingress-health/rbac.yaml': grant('ClusterRole', 'ackord-ingresses', ingresses, ingressClasses),
+    'argocd/controller/security-group-policies/rbac.yaml': grant('ClusterRole', 'ackord-policies', sets.policies),
   };
 }

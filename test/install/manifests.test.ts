@@ -27,6 +27,10 @@ test("the component adds a sidecar with Argo CD's tools and credentials, and key
     [`resource.customizations.actions.${groupOf(kind)}_${kind.name}`, expect.stringContaining('discovery.lua')],
   ]);
   ours.push(['resource.customizations.health.services.k8s.aws_FieldExport', read('argocd/health.lua')]);
+  ours.push([
+    'resource.customizations.health.vpcresources.k8s.aws_SecurityGroupPolicy',
+    read('argocd/components/plugin/policy-health.lua'),
+  ]);
   expect(objects).toHaveLength(2);
   expect(ofKind(objects, 'ConfigMap')[0]!.data).toEqual({ ...stockMap.data, ...Object.fromEntries(ours) });
   const { initContainers, containers, volumes } = ofKind(objects, 'Deployment')[0]!.spec.template.spec;
@@ -53,8 +57,11 @@ test('the chart and the kustomization run the same pod with the same rights', as
     return { spec, roles: rulesOf('Role'), clusterRoles: rulesOf('ClusterRole') };
   };
   const [chart, overlay] = await Promise.all([
-    renderChart({ ...REQUIRED_VALUES, ingressHealth: true }),
-    buildOverlay({ resources: ['argocd/examples/controller'], components: ['argocd/controller/ingress-health'] }),
+    renderChart({ ...REQUIRED_VALUES, ingressHealth: true, securityGroupPolicies: true }),
+    buildOverlay({
+      resources: ['argocd/examples/controller'],
+      components: ['argocd/controller/ingress-health', 'argocd/controller/security-group-policies'],
+    }),
   ]);
   expect(essence(chart)).toEqual(essence(overlay));
 });
