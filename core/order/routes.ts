@@ -40,11 +40,12 @@ export function routesGuard(self: Peer, peers: Peers): Guard {
   if (!othersPending(self, ROUTING_KINDS, peers) && !isTangled(self.wanted)) return () => [];
   const { tables, routed } = usersOf(self, peers);
   const isMoving = (one: Routed): boolean => one.live !== undefined && tableIn(one.live) !== tableIn(one.wanted);
-  const guard = guardOf(self, peers, [
+  const concerns = [
     // A table may serve subnets that no object describes, so each counts as a user of itself.
     ...tables.map((table) => concernOf(vpcOf(table), () => table.id, peers)),
     ...routed.filter(isMoving).map((one) => concernOf(vpcOf(one), (view) => tableIn(view(one)), peers)),
-  ]);
+  ];
+  const guard = guardOf(self, peers, concerns, (other) => isRouted(self) && !isRouted(other));
   return (next) => (isTangled(next) ? [self, ...guard(next)] : guard(next));
 }
 
@@ -69,6 +70,10 @@ function mixesLists({ live }: Table, next: RouteTableSpec | undefined, peers: Pe
   });
 }
 
+function isRouted({ name }: Peer): boolean {
+  return ROUTED_KINDS.includes(name.kind);
+}
+
 function tableIn(spec: Routed['live']): string | undefined {
   return spec?.routeTables?.[0];
 }
@@ -78,7 +83,7 @@ function usersOf(self: Peer, peers: Peers): { tables: readonly Table[]; routed: 
   const { kind } = self.name;
   const isNear = (peer: Peer): boolean => kind === 'ManagedPrefixList' || vpcOf(peer) === vpcOf(self);
   const isWide = kind === 'ManagedPrefixList' || kind === 'VPCEndpoint' || leadsOutOfNat(self, peers);
-  if (ROUTED_KINDS.includes(kind) && !isWide) return { tables: [], routed: [self] };
+  if (isRouted(self) && !isWide) return { tables: [], routed: [self] };
   const tables = isWide ? peers.ofKind<RouteTableSpec>('RouteTable').filter(isNear) : [self as Table];
   const routed = ROUTED_KINDS.flatMap((one) => peers.pending<object>(one)).filter(isNear);
   return { tables: tables.filter((table) => table.wanted), routed };

@@ -13,6 +13,8 @@ export const S3_RANGE = '198.18.1.0/30';
 const MEMBER = '10.0.1.9';
 /** One inside each region into which the histories' CIDRs cut the address space. */
 const ADDRESSES = ['172.16.1.1', '172.16.9.1', '172.17.0.1', '172.20.0.1', '192.0.2.1', '8.8.8.8'];
+/** Each is in one list or table, and overlaps no CIDR but a default route. */
+const LONERS = ['203.0.113.0', '203.0.113.1', '203.0.113.2', '203.0.113.3'];
 /** The ports that rules name, and one that only a rule for all ports covers. */
 const PORTS = [22, 443, 8080];
 const COUNTRIES = ['DE', 'FR', 'US'];
@@ -88,8 +90,10 @@ function passesAcl(entries: Slots, port: number, address: string): boolean {
 function trySubnet(layout: Layout, subnet: string, verdicts: Verdicts): void {
   const { acl } = layout[subnet]!;
   verdicts.set(`guard of ${subnet}`, acl ? 'its own' : 'the default');
-  for (const address of [...ADDRESSES, S3_RANGE.replace('0/30', '1')]) {
+  const addresses = [...ADDRESSES, S3_RANGE.replace('0/30', '1')];
+  for (const address of [...addresses, ...LONERS])
     verdicts.set(`route from ${subnet} to ${address}`, wayOut(layout, subnet, address));
+  for (const address of addresses) {
     for (const port of PORTS) {
       const passes = !acl || passesAcl(layout[acl]!, port, address);
       verdicts.set(`acl of ${subnet}: ${port} ${address}`, passes ? PASSED : DROPPED);
