@@ -101,6 +101,8 @@ export async function startArgoCd(cluster: KubeAccess, settings: Record<string, 
       await programs.controller.kill();
       programs.controller = startComponent('application-controller', controllerArgs, { ...env, ...variables });
     },
+    /** The plugin renders with this cli.js from now on. */
+    renderWith: (cli: string) => installCli(directory, cli),
     async stop(): Promise<void> {
       await Promise.all(Object.values(programs).map((program) => program.kill()));
       directory.remove();
@@ -108,12 +110,16 @@ export async function startArgoCd(cluster: KubeAccess, settings: Record<string, 
   };
 }
 
+function installCli(directory: TemporaryDirectory, cli: string): void {
+  directory.write('bin/ackord', `#!/bin/sh\nexec '${process.execPath}' '${cli}' "$@"\n`, 0o755);
+}
+
 function environmentIn(directory: TemporaryDirectory, cluster: KubeAccess): NodeJS.ProcessEnv {
   const folder = (name: string) => {
     mkdirSync(join(directory.path, name), { recursive: true });
     return join(directory.path, name);
   };
-  directory.write('bin/ackord', `#!/bin/sh\nexec '${process.execPath}' '${CLI}' "$@"\n`, 0o755);
+  installCli(directory, CLI);
   return isolatedEnvironment({
     PATH: folder('bin') + delimiter + process.env.PATH,
     HOME: folder('home'),
