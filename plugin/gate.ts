@@ -6,13 +6,15 @@ import type { RenderedObject } from './objects.ts';
 import type { Parameters } from './parameters.ts';
 import { placeOfSource } from './source-place.ts';
 import { stringAt } from './values.ts';
+import { isFilledPolicy } from './workloads/policies.ts';
 
 const LABEL = 'ackord/gate';
 const CORE_KINDS_WITH_HEALTH = ['PersistentVolumeClaim', 'Pod', 'Service'];
 
 /** Whether Argo CD may have a health check for the object that nothing of ours brings to an end. */
-function mayNeverBeReady({ group, kind, manifest }: RenderedObject): boolean {
-  if (hookPhases(manifest).length > 0) return false;
+function mayNeverBeReady(object: RenderedObject): boolean {
+  const { group, kind, manifest } = object;
+  if (hookPhases(manifest).length > 0 || isFilledPolicy(object)) return false;
   if (group === '') return CORE_KINDS_WITH_HEALTH.includes(kind);
   return group !== 'rbac.authorization.k8s.io' && !group.endsWith(COMMON_GROUP);
 }

@@ -22,6 +22,8 @@ import { locate } from './sources/repository.ts';
 import { mergeSyncOptions } from './sync-options.ts';
 import { isTest } from './tests/recognize.ts';
 import { orderWaves } from './waves/waves.ts';
+import { checkWorkloads } from './workloads/check.ts';
+import { isFilledPolicy } from './workloads/policies.ts';
 
 export interface Settings {
   parameters?: Parameters;
@@ -145,10 +147,11 @@ function assemble(
   reportDuplicates(objects, problems);
   if (!settings.merged) reportMisfits(objects, problems);
   orderWaves(objects, parameters.waves, problems);
+  if (!settings.merged) checkWorkloads(objects, parameters['ack-compatible'], problems);
   const listsMembers = parameters.waves && parameters.gate && !parameters['ack-compatible'];
   const members = listsMembers ? listMembers(objects, app, parameters) : [];
   for (const object of objects) {
-    if (object.managed) mergeSyncOptions(object, parameters['prune-last'], problems);
+    if (object.managed || isFilledPolicy(object)) mergeSyncOptions(object, parameters['prune-last'], problems);
   }
   problems.sort(byPlace);
   if (hasErrors(problems)) return { ok: false, problems };

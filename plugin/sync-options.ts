@@ -11,7 +11,10 @@ const LARGE_BYTES = 100_000;
 
 const PATH = annotationPath(ARGO.syncOptions);
 
-/** Merges into one of our objects the sync options that it needs. What its author chose stays, unless it is a guard. */
+/**
+ * Merges the sync options that it needs into one of our objects, or a policy that we fill. What its author chose stays,
+ * unless it is a guard.
+ */
 export function mergeSyncOptions(object: RenderedObject, pruneLast: boolean, problems: Problem[]): void {
   const { manifest, managed } = object;
   let options = annotationList(manifest, ARGO.syncOptions);
@@ -28,6 +31,7 @@ export function mergeSyncOptions(object: RenderedObject, pruneLast: boolean, pro
     options = options.filter((option) => !isFor(name)(option));
     add(name, false);
   }
+  if (!managed) return;
   // Measured last, on the object as printed, so that a second render measures the same.
   const isLarge = Buffer.byteLength(JSON.stringify(manifest)) > LARGE_BYTES;
   if (isLarge) add('ServerSideApply', true);

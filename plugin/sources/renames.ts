@@ -7,6 +7,7 @@ import { identityOf, problemIn, type RenderedObject } from '../objects.ts';
 import type { Problem } from '../problems.ts';
 import { isTest } from '../tests/recognize.ts';
 import { fieldsAt, stringAt } from '../values.ts';
+import { podGroupsOf, renamePodGroups } from '../workloads/policies.ts';
 import type { NameHistory } from './name-history.ts';
 
 type Named = Pick<RenderedObject, 'group' | 'kind' | 'namespace' | 'name'>;
@@ -98,11 +99,12 @@ function sharedEnding(a: readonly string[], b: readonly string[]): number {
 
 function targetsOf(object: RenderedObject): Named[] {
   const references = object.managed?.references.map(({ target, namespace, name }) => ({ ...target, namespace, name }));
-  return references ?? exportEnds(object).map(({ target }) => target);
+  return references ?? [...exportEnds(object).map(({ target }) => target), ...podGroupsOf(object)];
 }
 
 function rename(object: RenderedObject, problems: Problem[], nameOf: (target: Named) => string): void {
   for (const { fields, target } of exportEnds(object)) fields.name = nameOf(target);
+  renamePodGroups(object, nameOf);
   const { managed, namespace } = object;
   if (!managed?.spec || managed.references.length === 0) return;
   const renamed = mapValues(managed.kind.spec, managed.spec, (schema, value) => {

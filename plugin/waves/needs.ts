@@ -4,6 +4,7 @@ import { resolveReferences, standInFor } from '../../core/references.ts';
 import { groupedBy, isFields, type Fields } from '../../core/values.ts';
 import { identityOf, type RenderedObject } from '../objects.ts';
 import { fieldsAt, listAt, stringAt } from '../values.ts';
+import { podGroupsOf } from '../workloads/policies.ts';
 
 const ROLE_MAPS = ['ack-role-account-map', 'ack-role-team-map'];
 
@@ -46,7 +47,8 @@ export function needsAmong(objects: readonly RenderedObject[]): (object: Rendere
   return (object) => {
     if (isNamespace(object) || object.kind === 'IAMRoleSelector') return [];
     const namespace = namespaces.get(object.namespace) ?? [];
-    if (!isAckResource(object)) return namespace;
+    if (!isAckResource(object))
+      return [...namespace, ...podGroupsOf(object).flatMap((group) => byIdentity.get(identityOf(group)) ?? [])];
     const needs = new Set([...namespace, ...grants.filter((grant) => mayApply(grant, object)), ...targetsOf(object)]);
     needs.delete(object);
     return [...needs];

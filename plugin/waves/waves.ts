@@ -3,6 +3,7 @@ import { listed, show } from '../../core/values.ts';
 import { annotate, annotationOf, annotationPath, ARGO, hookPhases } from '../annotations.ts';
 import { problemIn, type RenderedObject } from '../objects.ts';
 import type { Problem } from '../problems.ts';
+import { isFilledPolicy } from '../workloads/policies.ts';
 import { assignWaves, findDeadlocks, type Deadlock, type WaveNode } from './assign.ts';
 import { grantsRole, isAckResource, isNamespace, needsAmong } from './needs.ts';
 
@@ -42,7 +43,7 @@ export function orderWaves(objects: readonly RenderedObject[], derive: boolean, 
   }
   for (const deadlock of findDeadlocks(waves)) {
     // Whether Argo CD waits for another controller's object depends on its health checks.
-    const severity = derive && deadlock.node.object.managed ? 'error' : 'warning';
+    const severity = derive && isHeldByUs(deadlock.node.object) ? 'error' : 'warning';
     tell(deadlock.node.object, { severity, ...describeDeadlock(deadlock) });
   }
   for (const [{ object, fixed, needs }, wave] of waves) {
@@ -51,6 +52,11 @@ export function orderWaves(objects: readonly RenderedObject[], derive: boolean, 
     const message = `is wave ${wave}, to join ${title(cause)}, so workloads in wave 0 do not wait for it`;
     tell(object, { severity: 'warning', message, fix: `remove the wave of ${title(cause)}` });
   }
+}
+
+/** Whether the object holds its wave until our controller has done its part. */
+function isHeldByUs(object: RenderedObject): boolean {
+  return object.managed !== undefined || isFilledPolicy(object);
 }
 
 /** Argo CD falls back on Helm's hook weight, and then on 0. */
@@ -72,7 +78,7 @@ function buildGraph(objects: readonly RenderedObject[], derive: boolean, tell: T
     return nodes.get(object) as Node;
   };
 
-  for (const object of objects) if (object.managed && inWaves(object)) nodeOf(object);
+  for (const object of objects) if (isHeldByUs(object) && inWaves(object)) nodeOf(object);
   // This also visits the nodes that it adds.
   for (const node of nodes.values()) {
     // Argo CD itself pulls a Namespace forward to its first user, so a wave written on one holds nothing back.
