@@ -33,6 +33,26 @@ const kubeConfigOnly: Plugin = {
   },
 };
 
+/**
+ * The AWS SDK describes all of a service's calls in one file. To esbuild a computed key or an `|` may have side effects,
+ * so it would keep them all: a megabyte for EC2, and many more to compile. Spelt as literals, the unused ones go.
+ */
+const usedSchemasOnly: Plugin = {
+  name: 'used-schemas-only',
+  setup(bundler) {
+    bundler.onLoad({ filter: /@aws-sdk.client-\w+.dist-es.schemas.schemas_\d+\.js$/ }, async ({ path }) => {
+      const source = await readFile(path, 'utf8');
+      const strings = new Map(
+        Array.from(source.matchAll(/^const (_\w+) = ("\w+");$/gm), ([, name, text]) => [name, text]),
+      );
+      const contents = source
+        .replace(/\[(_\w+)\]:/g, (key, name: string) => (strings.has(name) ? `${strings.get(name)}:` : key))
+        .replace(/\b(\d+) \| (\d+)\b/g, (_, a: string, b: string) => String(Number(a) | Number(b)));
+      return { contents };
+    });
+  },
+};
+
 async function buildAllCommands(): Promise<Metafile> {
   const { metafile } = await build({
     ...common,
@@ -41,7 +61,7 @@ async function buildAllCommands(): Promise<Metafile> {
     outExtension: { '.js': '.mjs' },
     // Each command is a chunk of its own, so none loads another's clients.
     splitting: true,
-    plugins: [kubeConfigOnly],
+    plugins: [kubeConfigOnly, usedSchemasOnly],
     // V8 keeps a module's source for as long as it runs.
     minifyWhitespace: true,
     lineLimit: 200,
