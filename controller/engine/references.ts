@@ -1,7 +1,7 @@
 import { displayName, type ObjectName } from '../../core/identity.ts';
 import { API_VERSION, type TaggedSpec } from '../../core/kind.ts';
 import type { Block } from '../../core/plan/plan.ts';
-import { referencesOf, resolveReferences, standInFor, type ObjectReference } from '../../core/references.ts';
+import { standInFor, type ObjectReference } from '../../core/references.ts';
 import type { Condition } from '../../core/status.ts';
 import { valueAt } from '../../core/values.ts';
 import { hasStatus, type KubeObject } from '../../kube/api.ts';
@@ -10,6 +10,7 @@ import { unusableValues } from '../order/unusable.ts';
 import { waitsFor } from './deadline.ts';
 import { conditionOf, isDeleting, nameOf, SYNCED } from './objects.ts';
 import { isDrift, type Pass } from './pass.ts';
+import { referencesIn, resolvedWith } from './resolved-spec.ts';
 import { isPausedWithNoEdit } from './unapplied.ts';
 
 /** A value may be known and still not be ready for a new use. */
@@ -29,7 +30,7 @@ function identityOf(reference: ObjectReference): string {
 /** Sets the pass's desired spec, and tells its plans which references cannot be used yet. */
 export async function resolveSpec(pass: Pass, spec: TaggedSpec): Promise<void> {
   const { kind, name } = pass;
-  const references = referencesOf(kind, spec, name.namespace);
+  const references = referencesIn(kind, spec, name.namespace);
   pass.runtime.catalog.noteReferences(name, references.map(nameOfTarget));
   if (!isDrift(pass)) await pass.runtime.commits.catchUp(pass);
   const values = new Map<string, string>();
@@ -40,7 +41,7 @@ export async function resolveSpec(pass: Pass, spec: TaggedSpec): Promise<void> {
     if (block) (value ? unready : unresolved).set(value ?? standInFor(reference), block);
   }
   const valueOf = (reference: ObjectReference): string => values.get(identityOf(reference)) ?? '';
-  pass.desired = references.length > 0 ? resolveReferences(kind, spec, name.namespace, valueOf) : spec;
+  pass.desired = resolvedWith(kind, spec, name.namespace, valueOf);
   for (const [value, block] of await unusableValues(pass, pass.desired)) unready.set(value, block);
   pass.context = { ...pass.context, unresolved, unready };
   if (references.length === 0) return;

@@ -9,7 +9,7 @@ import type { KubeObject } from '../../kube/api.ts';
 import { assessUnread } from './assess.ts';
 import type { WatchedKind } from './catalog.ts';
 import { claimantFor, clusterOf } from './claimants.ts';
-import { comparisonDigest } from './comparison-digest.ts';
+import { comparisonInputs } from './comparison-inputs.ts';
 import { ledgerFor } from './converge.ts';
 import { givingWay } from './give-way.ts';
 import { readRequest } from './locate.ts';
@@ -38,7 +38,7 @@ export class Sweeper {
   readonly #queue: Queue;
   readonly #failures = new Map<WatchedKind, Map<Gateway, number>>();
   /** The inputs with which each object last matched AWS. Any change to an object replaces it, and so drops its entry. */
-  readonly #matched = new WeakMap<KubeObject, string>();
+  readonly #matched = new WeakMap<KubeObject, readonly unknown[]>();
 
   constructor(runtime: Runtime, queue: Queue) {
     this.#runtime = runtime;
@@ -72,7 +72,14 @@ export class Sweeper {
     const names = Array.from(watched.store.values(), nameOf);
     for (let start = 0; start < names.length && !signal.aborted; start += CHUNK) {
       const objects = names.slice(start, start + CHUNK).flatMap((name) => watched.store.get(name) ?? []);
-      await Promise.all(objects.map((object) => this.#check(watched, object, listed)));
+      const checks: Promise<void>[] = [];
+      for (const object of objects) {
+        checks.push(this.#check(watched, object, listed));
+        // A check that needs no call ends before the next begins, so its garbage dies young. No timer fires meanwhile,
+        // so the calls of the others still join in one batch.
+        await new Promise((resolve) => process.nextTick(resolve));
+      }
+      await Promise.all(checks);
       await giveWay();
     }
   }
@@ -117,9 +124,10 @@ export class Sweeper {
     const { adapter, aws, kind } = pass;
     const raw = await completed(adapter, aws, raws.get(idOf(kind, object) ?? ''), readRequest(pass, 'sweep'));
     if (!raw || movedAway(claimantFor(pass), clusterOf(pass.runtime, kind))) return false;
-    const inputs = comparisonDigest(pass, raw);
+    const inputs = comparisonInputs(pass, raw);
     // Only the comparison with AWS is spared. Conditions and guards also depend on the time and on the fleet's settings.
-    if (this.#matched.get(object) === inputs && sameValue(statusFor(pass, undefined), object.status)) return true;
+    const matched = this.#matched.get(object);
+    if (matched && sameValue(matched, inputs) && sameValue(statusFor(pass, undefined), object.status)) return true;
     pass.live = kind.observe(raw);
     if (!wouldChangeNothing(pass)) return false;
     this.#matched.set(object, inputs);

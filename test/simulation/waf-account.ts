@@ -22,6 +22,8 @@ export function wafAccount(region = 'us-east-1', adapters = wafAdapters, connect
   const aws = createMemoryAws({ clock, settings: { rateLimits: true } });
   const kube = new MemoryKube(clock);
   const errors: string[] = [];
+  const settings = { ...DEFAULT_SETTINGS, cluster: { id: 'simulation', holder: 'holder' } };
+  const tenancy = singleTenancy({ account: '123456789012', region, partition: 'aws' });
   let running = new AbortController();
 
   function restart(): void {
@@ -38,11 +40,11 @@ export function wafAccount(region = 'us-east-1', adapters = wafAdapters, connect
       return aws.send(call.service.replace('-', ''), call.operation, call.input, scope);
     };
     void new Engine({
-      settings: { ...DEFAULT_SETTINGS, cluster: { id: 'simulation', holder: 'holder' } },
+      settings,
       adapters,
       kube: kube.connect(link),
       gateways: gatewayPool(connect, { clock, signal, rateShare: 0.5, retryBaseMs: DEFAULT_SETTINGS.retryBaseMs }),
-      tenancy: singleTenancy({ account: '123456789012', region, partition: 'aws' }),
+      tenancy,
       clock,
       log: pino({ level: 'error' }, { write: (line) => void errors.push(line) }),
       signal,
@@ -68,6 +70,8 @@ export function wafAccount(region = 'us-east-1', adapters = wafAdapters, connect
     clock,
     aws,
     kube,
+    settings,
+    tenancy,
     restart,
     /** A second controller beside the first, with a sound connection. */
     startAnother: () => start(),
