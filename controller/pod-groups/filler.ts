@@ -92,7 +92,7 @@ export class PolicyFiller {
   /** Gives what keeps the policy from its ids, if anything does. */
   async #fill(policy: Policy): Promise<Block | undefined> {
     const request = requestOf(policy);
-    if (!request) return void (await this.#forget(policy));
+    if (!request) return this.#forget(policy);
     const resolution = resolve(request, this.#runtime);
     try {
       return await this.#write(policy, request, resolution);
@@ -122,7 +122,7 @@ export class PolicyFiller {
   }
 
   /** The ids stay, since a policy without any would leave new pods with the node's groups. */
-  async #forget({ metadata }: Policy): Promise<void> {
+  async #forget({ metadata }: Policy): Promise<undefined> {
     const keys = Object.values(RECORD).filter((key) => metadata.annotations?.[key] !== undefined);
     if (keys.length === 0) return;
     const annotations = Object.fromEntries(keys.map((key) => [key, null]));
