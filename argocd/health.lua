@@ -15,13 +15,32 @@ local function find(conditionType)
   return {}
 end
 
--- A plugin has no other way to show a warning in Argo CD.
-local function report(health, message)
-  local warnings = (obj.metadata.annotations or {})["render.ackord/warnings"]
-  if warnings ~= nil then
-    message = (message == "" and "" or message .. "\n") .. warnings
+local function keptDrift()
+  local kept = memory.keptDrift
+  if kept == nil then
+    return nil
   end
-  return { status = health, message = message }
+  local lead = "Changes made by hand stay until " .. kept["until"]
+  if kept.changes == nil then
+    return lead .. "."
+  end
+  return lead .. ": " .. table.concat(kept.changes, ", ") .. ". To keep them, replace these fields in Git:\n" .. (kept.yaml or "")
+end
+
+local function report(health, message)
+  local lines = {}
+  local function add(line)
+    if line ~= nil and line ~= "" then
+      table.insert(lines, line)
+    end
+  end
+  add(message)
+  -- It says so when the controller's limit keeps changes for less time than was asked.
+  add(memory.keepWindow and find("ACK.Advisory").message)
+  add(keptDrift())
+  -- A plugin has no other way to show a warning in Argo CD.
+  add((obj.metadata.annotations or {})["render.ackord/warnings"])
+  return { status = health, message = table.concat(lines, "\n") }
 end
 
 local function textOf(condition, fallback)

@@ -39,6 +39,7 @@ export function policyOptions(...only: string[]): Option[] {
       .default(FEATURE_GATES, 'the first three'),
     value('--system-namespace <name>', 'where the role maps are (default: ack-system)', is.namespace),
     value('--release-delay <duration>', 'how long an Elastic IP outlives its object', delay, '5m'),
+    value('--max-keep-drift <duration>', 'the longest that ackord/keep-drift-until lasts; 0 forbids it', delay, '24h'),
   ];
   return options
     .filter(({ long = '' }) => only.length === 0 || only.includes(long))

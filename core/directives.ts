@@ -2,6 +2,7 @@ import { parseDuration } from './duration.ts';
 import type { Kind } from './kind.ts';
 import { likelyMeant, Reporter, type Problem } from './problems.ts';
 import type { Schema } from './schema/schema.ts';
+import { parseTimestamp, timestamp } from './timestamp.ts';
 import { isFields, show, type Path } from './values.ts';
 
 export const ANNOTATION = {
@@ -15,6 +16,7 @@ export const ANNOTATION = {
   allowDisruption: 'ackord/allow-disruption',
   progressDeadline: 'ackord/progress-deadline',
   paused: 'ackord/paused',
+  keepDriftUntil: 'ackord/keep-drift-until',
   movedFrom: 'ackord/moved-from',
   deletionProtection: 'ackord/deletion-protection',
   /** Any new value asks for a pass at once, and clears backoff and the breaker. */
@@ -44,6 +46,8 @@ export interface Directives {
   allowedDisruption?: string;
   progressDeadlineMs?: number;
   paused: boolean;
+  /** In UTC and whole seconds. */
+  keepDriftUntil?: string;
   /** The object's former name; the namespace is its own unless given. */
   movedFrom?: { namespace?: string; name: string };
   deletionProtection: boolean;
@@ -82,6 +86,7 @@ export function readDirectives(
     allowedDisruption: annotations[ANNOTATION.allowDisruption],
     progressDeadlineMs: read(ANNOTATION.progressDeadline, readDeadline),
     paused: read(ANNOTATION.paused, readSwitch) ?? false,
+    keepDriftUntil: read(ANNOTATION.keepDriftUntil, readTime),
     movedFrom: read(ANNOTATION.movedFrom, readFormerName),
     deletionProtection: read(ANNOTATION.deletionProtection, readSwitch) ?? false,
     reconcileAt: annotations[ANNOTATION.reconcileAt],
@@ -161,6 +166,16 @@ const readAdoptionFields: Read<Record<string, string>> = (text, path, report) =>
 
 const readDeadline: Read<number> = (text, path, report) =>
   parseDuration(text) ?? report.error(path, `${show(text)} is not a duration`, 'write it like 90s or 30m');
+
+const readTime: Read<string> = (text, path, report) => {
+  const time = parseTimestamp(text);
+  if (time !== undefined) return timestamp(time);
+  return report.error(
+    path,
+    `${show(text)} is not a time`,
+    'write a date, a time and a zone, like 2030-01-31T18:00:00Z',
+  );
+};
 
 const readFormerName: Read<Directives['movedFrom']> = (text, path, report) => {
   const [, namespace, name] = /^(?:([a-z\d-]+)\/)?([a-z\d.-]+)$/.exec(text) ?? [];

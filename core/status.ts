@@ -72,6 +72,19 @@ const persisted = s.object(
     ),
     recentChanges: s.list(change, { description: 'The last calls that AWS accepted, newest first.' }),
     repairedDrift: s.list(repair, { description: 'The last changes made outside Git that were undone, newest first.' }),
+    applied: s.string({ description: 'Digests of the parts of the spec that was last applied.' }),
+    keptDrift: s.object(
+      {
+        until: s.required(time),
+        changes: s.list(s.string(), { description: 'The first of the changes that are kept.' }),
+        yaml: s.string({ description: 'The fields to replace in the manifest, so that the changes stay for good.' }),
+      },
+      { description: 'Set while ackord/keep-drift-until keeps the changes that are made outside Git.' },
+    ),
+    keepWindow: s.object(
+      { asked: s.required(s.string()), since: time },
+      { description: 'The time that ackord/keep-drift-until last named, and when keeping began.' },
+    ),
     baseline: s.string({ description: 'Digests of the parts of the resource when it last converged.' }),
   },
   { description: 'What the controller remembers between passes.' },
@@ -92,7 +105,7 @@ const shared = s.object({
 export type Condition = s.Infer<typeof conditionsField>[number];
 export type PersistedState = Omit<s.Infer<typeof persisted>, 'ledger'> & { ledger?: Ledger };
 export type Repair = s.Infer<typeof repair>;
-export type History = Pick<PersistedState, 'recentChanges' | 'repairedDrift' | 'baseline'>;
+export type History = Pick<PersistedState, 'recentChanges' | 'repairedDrift' | 'baseline' | 'applied'>;
 export type Status = s.Infer<typeof shared> & Record<string, unknown>;
 
 export function statusSchemaOf(kind: Kind): s.ObjectSchema {

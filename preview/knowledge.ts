@@ -37,6 +37,7 @@ export interface Observation {
 /** What is known beyond the two renders. A pair with no observation is assumed to match the base. */
 export interface Knowledge {
   mode: 'offline' | 'live';
+  now: number;
   clusterId?: string;
   defaultRegion?: string;
   policy: Policy;
@@ -60,6 +61,7 @@ export function assumptionsOf(pairs: readonly Pair[], options: PreviewOptions): 
   const own = { ...UNKNOWN_SCOPE, region: awsRegion ?? UNKNOWN_SCOPE.region };
   return {
     mode: 'offline',
+    now: Date.now(),
     clusterId,
     defaultRegion: awsRegion,
     policy: { ...policyOf(flags), cluster: { id: clusterId ?? KNOWN_LATER, holder } },

@@ -47,7 +47,8 @@ function liveOf({ decision }: Subject): Live | undefined {
   return 'live' in decision ? decision.live : undefined;
 }
 
-function participantOf({ subject, plan, drift }: Planned, changeSet: ChangeSet): Participant | undefined {
+function participantOf(planned: Planned, changeSet: ChangeSet): Participant | undefined {
+  const { subject, plan, drift } = planned;
   const { kind, base, head, latest, decision } = subject;
   if (subject.action === 'observe') return undefined;
   // A web ACL that stops listing resources sends no call, but lets others take them.
@@ -59,7 +60,7 @@ function participantOf({ subject, plan, drift }: Planned, changeSet: ChangeSet):
     name: subject.named,
     id: peerIdOf(subject),
     live: present,
-    wanted: isPending ? goalOf(subject, changeSet) : present,
+    wanted: isPending ? goalOf(planned, changeSet) : present,
     isPending,
     letsGo: !head,
     // Of two objects that list one subnet, the older has it.
@@ -75,8 +76,9 @@ function peerIdOf({ kind, observed, id }: Subject): string {
   return (kind.service === 'wafv2' && observed?.live?.arn) || id;
 }
 
-function goalOf(subject: Subject, changeSet: ChangeSet): TaggedSpec | undefined {
-  const { kind, wanted } = subject;
+function goalOf({ subject, kept }: Planned, changeSet: ChangeSet): TaggedSpec | undefined {
+  const { kind } = subject;
+  const wanted = kept?.spec ?? subject.wanted;
   const live = relatedKinds(kind.name).length > 0 ? liveOf(subject) : undefined;
   return live && wanted ? outcomeOf(kind, wanted, live, contextFor(subject, 'head', changeSet)) : wanted;
 }
@@ -100,24 +102,26 @@ function newTargetsOf({ base, head }: Subject, { resolver }: ChangeSet): string[
 
 type Staged = Pick<Ordered, 'plan' | 'rounds'>;
 
-function staged(
-  { subject, plan }: Planned,
-  { wanted: goal }: Participant,
-  course: Course,
-  changeSet: ChangeSet,
-): Staged {
+function staged(planned: Planned, { wanted: goal }: Participant, course: Course, changeSet: ChangeSet): Staged {
+  const { subject, plan } = planned;
   const { stages, blocks } = course;
   const [first] = stages;
   if (!goal)
     return { plan: behind(holdOnDeletion(subject, blocks), afterTakeovers(plan, subject, course)), rounds: new Map() };
   const isAsPlanned = stages.length === 1 && first?.to === goal && first.from === liveOf(subject)?.spec;
-  if (!isAsPlanned && plan.blocks.length === 0) return planStages(subject, goal, course, changeSet);
+  if (!isAsPlanned && plan.blocks.length === 0) return planStages(planned, goal, course, changeSet);
   const rounds = new Map(plan.steps.map((step) => [step, first?.round ?? 1]));
   return { plan: { ...plan, blocks: [...plan.blocks, ...blocks] }, rounds };
 }
 
-function planStages(subject: Subject, goal: object, { stages, blocks }: Course, changeSet: ChangeSet): Staged {
-  const { kind, id, wanted } = subject;
+function planStages(
+  { subject, kept }: Planned,
+  goal: object,
+  { stages, blocks }: Course,
+  changeSet: ChangeSet,
+): Staged {
+  const { kind, id } = subject;
+  const wanted = kept?.spec ?? subject.wanted;
   const live = liveOf(subject);
   const context = contextFor(subject, 'head', changeSet);
   const between = (from: object | undefined, to: object | undefined): Plan => {

@@ -8,6 +8,7 @@ import { planFromNothing } from '../core/plan/planner.ts';
 import { sameValue, valueAt } from '../core/values.ts';
 import type { ChangeSet, Subject } from './change-set.ts';
 import { onlyObserves } from './declared.ts';
+import { keptDriftOf, type KeptDrift } from './kept-drift.ts';
 import { ledgerBefore } from './knowledge.ts';
 
 export interface Planned {
@@ -16,6 +17,8 @@ export interface Planned {
   plan: Plan;
   /** What it would do without the change. Always empty offline. */
   drift: Plan;
+  /** The changes made by hand that the plan leaves in place. */
+  kept?: KeptDrift;
 }
 
 /** The calls that carry out each subject's decision. */
@@ -24,13 +27,21 @@ export function planAll(changeSet: ChangeSet): Planned[] {
   const beingDeleted = new Set(deleted.map(({ id }) => id));
   return changeSet.subjects.map((subject) => {
     const { kind, id, base, before, wanted, decision, baseDecision, pause } = subject;
-    const planFor = (decided: Decision, desired: TaggedSpec | undefined, side: 'base' | 'head'): Plan =>
-      planOf(decided, { kind, desired, context: contextFor(subject, side, changeSet), newId: id, beingDeleted });
-    const repairs = baseDecision ? planFor(baseDecision, before, 'base') : NOTHING;
-    const drift = behind(base?.directives.paused ? pause : undefined, repairs);
-    if (!isTouched(subject, changeSet)) return { subject, plan: drift, drift };
-    const plan = planFor(decision, wanted, 'head');
-    if (!subject.rival || !wanted) return { subject, plan: behind(pause, plan), drift };
+    const planFor = (
+      decided: Decision,
+      spec: TaggedSpec | undefined,
+      side: 'base' | 'head',
+    ): Omit<Planned, 'subject' | 'drift'> => {
+      const context = contextFor(subject, side, changeSet);
+      const kept = keptDriftOf(subject, side, changeSet.knowledge, context);
+      const plan = planOf(decided, { kind, desired: kept?.spec ?? spec, context, newId: id, beingDeleted });
+      return { plan: kept?.block ? { ...plan, blocks: [kept.block, ...plan.blocks] } : plan, kept };
+    };
+    const repairs = baseDecision ? planFor(baseDecision, before, 'base') : { plan: NOTHING };
+    const drift = behind(base?.directives.paused ? pause : undefined, repairs.plan);
+    if (!isTouched(subject, changeSet)) return { subject, plan: drift, drift, kept: repairs.kept };
+    const { plan, kept } = planFor(decision, wanted, 'head');
+    if (!subject.rival || !wanted) return { subject, plan: behind(pause, plan), drift, kept };
     const { steps, held } = planFromNothing(kind, wanted, id, contextFor(subject, 'head', changeSet));
     return { subject, plan: { ...plan, held: [...steps, ...held] }, drift };
   });

@@ -376,6 +376,37 @@ spec:
                             description: How often the same was undone, if more than once.
                             type: integer
                             format: int64
+                    applied:
+                      description: Digests of the parts of the spec that was last applied.
+                      type: string
+                    keptDrift:
+                      description: Set while ackord/keep-drift-until keeps the changes that are made outside Git.
+                      type: object
+                      required:
+                        - until
+                      properties:
+                        until:
+                          type: string
+                          format: date-time
+                        changes:
+                          description: The first of the changes that are kept.
+                          type: array
+                          items:
+                            type: string
+                        yaml:
+                          description: The fields to replace in the manifest, so that the changes stay for good.
+                          type: string
+                    keepWindow:
+                      description: The time that ackord/keep-drift-until last named, and when keeping began.
+                      type: object
+                      required:
+                        - asked
+                      properties:
+                        asked:
+                          type: string
+                        since:
+                          type: string
+                          format: date-time
                     baseline:
                       description: Digests of the parts of the resource when it last converged.
                       type: string

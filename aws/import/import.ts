@@ -4,12 +4,13 @@ import { DEFAULT_KEPT_RULE_MARKERS } from '../../core/plan/context.ts';
 import { readSpec } from '../../core/spec.ts';
 import { compact, sortedBy, type Fields } from '../../core/values.ts';
 import { searchBytesIn } from '../../core/wafv2/model/search-bytes.ts';
+import { withReferences } from '../../core/with-references.ts';
 import type { Adapter } from '../adapter.ts';
 import type { Gateway } from '../gateway.ts';
 import { namesFor } from './names.ts';
 import { foreignReason, ownerReason } from './others.ts';
 import { portray } from './portrait.ts';
-import { nameFinder, withReferences } from './references.ts';
+import { referenceFinder } from './references.ts';
 import { select, type Found, type Selection } from './select.ts';
 import { settleUserData, type Printable } from './user-data.ts';
 
@@ -111,7 +112,7 @@ function judge({ scope }: Gateway, { kind, live }: Found, options: ImportOptions
 function toManifests({ scope }: Gateway, resources: readonly Portrayed[], options: ImportOptions): Fields[] {
   const { namespace, deletionPolicy = 'retain' } = options;
   const names = namesFor(resources);
-  const findName = nameFinder(resources, names);
+  const findReference = referenceFinder(resources, names);
   return resources.map(({ kind, live, spec, ignoredField }) => ({
     apiVersion: `${groupOf(kind)}/${API_VERSION}`,
     kind: kind.name,
@@ -130,6 +131,6 @@ function toManifests({ scope }: Gateway, resources: readonly Portrayed[], option
       },
     },
     // Where a kind refuses some mix of references, the ids say the same.
-    spec: readSpec(kind, withReferences(kind.spec, spec, findName)).spec ?? spec,
+    spec: readSpec(kind, withReferences(kind.spec, spec, findReference)).spec ?? spec,
   }));
 }

@@ -6,9 +6,12 @@ import { ledgerBetween, ledgerOf, type Ledger } from '../../core/plan/ledger.ts'
 import { gravest, isEmpty, type Block, type Plan } from '../../core/plan/plan.ts';
 import { followUpContext } from '../../core/plan/planner.ts';
 import { planInOrder } from '../order/restrained.ts';
+import { noteApplied, noteApplying, pinApplied } from './applied.ts';
 import { forgetConverged, mayReadLag, noteProgress } from './breaker.ts';
 import { noteBaseline, notePending } from './history.ts';
 import { isCreateRecent } from './intent.ts';
+import { closeWindow } from './keep-window.ts';
+import { goalOf } from './kept-drift.ts';
 import { readById } from './locate.ts';
 import { saveLedger } from './object-writes.ts';
 import { idOf } from './objects.ts';
@@ -27,10 +30,12 @@ export const STILL_CHANGING: Block = {
 type Planned = Exclude<Decision, { action: 'delete' }>;
 
 /** The decision's plan, as far as the rest of the commit and the fleet's mode allow it now. */
-export function planFor(pass: PlacedPass, decision: Planned): Promise<Plan> {
+export async function planFor(pass: PlacedPass, decision: Planned): Promise<Plan> {
   const planTo = (spec: TaggedSpec | undefined): Promise<Plan> => planWithFacts(pass, decision, spec);
   const isWriter = 'live' in decision && decision.action !== 'observe' && !decision.hold;
-  return isWriter ? planInOrder(pass, decision.live, planTo) : planTo(pass.desired);
+  const { spec, block } = 'live' in decision ? goalOf(pass, decision.live) : { spec: pass.desired };
+  const plan = await (isWriter && spec ? planInOrder(pass, spec, decision.live, planTo) : planTo(spec));
+  return block ? { ...plan, blocks: [block, ...plan.blocks] } : plan;
 }
 
 async function planWithFacts(pass: PlacedPass, decision: Planned, desired: TaggedSpec | undefined): Promise<Plan> {
@@ -63,6 +68,7 @@ export async function converge(pass: PlacedPass, desired: TaggedSpec, decision: 
   if (mayReadLag(pass)) return blocked(STILL_CHANGING);
   if (isBeingMade(pass, decision.live)) pass.context = followUpContext(pass.kind, desired, pass.context);
   pass.persisted.ledger = ledgerFor(pass, desired, false);
+  pinApplied(pass, decision.live);
 
   let live: Live | undefined = decision.live;
   for (let round = 0; live; round++) {
@@ -73,11 +79,15 @@ export async function converge(pass: PlacedPass, desired: TaggedSpec, decision: 
     if (isEmpty(plan)) return converged(pass, desired, plan, hold);
     if (round === MOST_ROUNDS && plan.steps.length > 0) break;
 
-    if (plan.steps.length > 0) await saveLedger(pass);
+    if (plan.steps.length > 0) {
+      await saveLedger(pass);
+      await noteApplying(pass, desired, live);
+    }
     const progress = await performSteps(pass, plan.steps);
     notePending(pass, [...plan.steps.filter((step) => !progress.accepted.includes(step)), ...plan.held]);
     if (!progress.needsRead) {
       if (live.phase === 'ready') forgetConverged(pass, plan);
+      if (live.phase === 'ready') closeWindow(pass.persisted, pass.directives, pass.runtime);
       return stopped(pass, live, [...progress.blocks, ...plan.blocks]);
     }
     live = await readById(pass, live.id);
@@ -101,6 +111,8 @@ function converged(pass: PlacedPass, desired: TaggedSpec, plan: Plan, held: Bloc
   transient.refusals.clear();
   persisted.ledger = ledgerFor(pass, desired, true);
   persisted.failure = undefined;
+  if (pass.live) noteApplied(pass, desired, pass.live);
+  closeWindow(persisted, pass.directives, runtime);
   if (held) pass.advisories.push(persisted.shared ? { ...held, reason: 'SharedWithSuccessor' } : held);
   return { type: 'synced' };
 }

@@ -4,8 +4,10 @@ import type { KubeObject } from '../../kube/api.ts';
 import { EventRecorder } from '../kube/events.ts';
 import { Commits } from '../order/commits.ts';
 import { Waiters } from '../order/waiters.ts';
+import { noteReplacedSpec } from './applied.ts';
 import { Catalog, type OnChange } from './catalog.ts';
 import type { Environment } from './environment.ts';
+import { WindowEnds } from './keep-window.ts';
 import { idOf, isDeleting, isSynced, keyOf, nameOf, nameOfKey } from './objects.ts';
 import { beginPass, type Runtime } from './pass.ts';
 import { asksTheSame } from './perform.ts';
@@ -27,6 +29,7 @@ export function runtimeOf(
     events: new EventRecorder(environment),
     transient: new Map(),
     beingTaken: new Set(),
+    replacedSpecs: new Map(),
     startedAt: environment.clock.now(),
     deletionsThisSweep: 0,
   };
@@ -37,6 +40,7 @@ export class Engine {
   readonly runtime: Runtime;
   readonly #queue: Queue;
   readonly #waiters = new Waiters();
+  readonly #windowEnds: WindowEnds;
   #isStarted = false;
 
   constructor(environment: Environment) {
@@ -53,6 +57,7 @@ export class Engine {
       laneOf: (key) => this.#laneOf(key),
       work: (key) => this.#work(key),
     });
+    this.#windowEnds = new WindowEnds(environment, (key) => this.#queue.add(key, 'urgent'));
   }
 
   get queueDepth(): number {
@@ -67,6 +72,7 @@ export class Engine {
     await Promise.all([commits.start(), ...kinds.map(({ store }) => store.start(signal))]);
     this.#isStarted = true;
     this.wake((object) => !isSynced(object));
+    for (const { object } of catalog.all()) this.#windowEnds.follow(object, undefined);
     const sweeper = new Sweeper(this.runtime, this.#queue);
     for (const watched of kinds) void sweeper.run(watched);
     void this.#renewDeletionCap();
@@ -120,7 +126,9 @@ export class Engine {
     const { catalog, observer } = this.runtime;
     observer?.onObjectChange?.(kind, current, previous);
     const waiters = this.#waiters.afterChange(current, previous, catalog);
+    noteReplacedSpec(this.runtime, kind, current, previous);
     if (!this.#isStarted) return;
+    this.#windowEnds.follow(current, previous);
     for (const key of waiters) this.#queue.add(key, 'urgent');
     this.#queueAffected(kind, current, previous);
   }

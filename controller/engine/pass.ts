@@ -15,6 +15,7 @@ import type { Store } from '../kube/store.ts';
 import type { Commits } from '../order/commits.ts';
 import type { Catalog, WatchedKind } from './catalog.ts';
 import type { Environment } from './environment.ts';
+import { noteWindow } from './keep-window.ts';
 import { transientFor, type TransientState } from './transient.ts';
 import { keyOf, nameOf } from './objects.ts';
 
@@ -29,6 +30,8 @@ export interface Runtime extends Environment {
   /** Ids that a pass is about to store in its object's status. */
   beingTaken: Set<string>;
   startedAt: number;
+  /** By key: the resolved spec that an edit replaced, for an object whose status does not say what was applied. */
+  replacedSpecs: Map<string, TaggedSpec>;
   deletionsThisSweep: number;
 }
 
@@ -89,6 +92,8 @@ export function beginPass(runtime: Runtime, { adapter, store }: WatchedKind, obj
   const epoch = `${object.metadata.generation} ${directives.reconcileAt}`;
   const transient = transientFor(runtime.transient.get(keyOf(name)), object.metadata.uid, epoch, clock.now());
   const persisted = Object.assign(persistedFor(object, directives), transient.unsavedHistory);
+  const readOnly = directives.readOnly || observesOnly(directives, object.spec);
+  const advisories = noteWindow(persisted, readOnly ? { paused: false } : directives, runtime);
   return {
     runtime,
     adapter,
@@ -100,7 +105,7 @@ export function beginPass(runtime: Runtime, { adapter, store }: WatchedKind, obj
     object,
     directives,
     annotationErrors: problems.filter((problem) => problem.severity === 'error'),
-    readOnly: directives.readOnly || observesOnly(directives, object.spec),
+    readOnly,
     transient,
     persisted,
     context: planContext({
@@ -113,7 +118,7 @@ export function beginPass(runtime: Runtime, { adapter, store }: WatchedKind, obj
       objectNameOf: (id) => runtime.catalog.standInFor(id),
     }),
     extraConditions: [],
-    advisories: [],
+    advisories,
   };
 }
 

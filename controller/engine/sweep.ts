@@ -12,6 +12,7 @@ import { claimantFor, clusterOf } from './claimants.ts';
 import { comparisonInputs } from './comparison-inputs.ts';
 import { ledgerFor } from './converge.ts';
 import { givingWay } from './give-way.ts';
+import { goalOf } from './kept-drift.ts';
 import { readRequest } from './locate.ts';
 import { hasFinalizer } from './object-writes.ts';
 import { idOf, isSynced, keyOf, nameOf } from './objects.ts';
@@ -141,7 +142,8 @@ function wouldChangeNothing(pass: PlacedPass): boolean {
   if (pass.readOnly) {
     if ((directives.adoptionFields?.[kind.idField] ?? live.id) !== live.id) return false;
   } else if (desired) {
-    if (!isEmpty(planUpdate(kind, desired, live, context))) return false;
+    const { spec = desired, block } = goalOf(pass, live);
+    if (block || !isEmpty(planUpdate(kind, spec, live, context))) return false;
     pass.persisted.ledger = ledgerFor(pass, desired, true);
   }
   adviseOnAdoption(pass, live);

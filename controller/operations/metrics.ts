@@ -46,6 +46,10 @@ export class Metrics {
   readonly #repairs = this.#counter('ackord_drift_repairs_total', 'Changes made in AWS that were undone.', ['kind']);
   readonly #objects = this.#gauge('ackord_objects', 'Objects, by state.', ['kind', 'state']);
   readonly #stalled = this.#gauge('ackord_stalled_objects', 'Objects that need a person.', ['kind', 'reason']);
+  readonly #keeping = this.#gauge('ackord_keep_drift_objects', 'Objects that keep changes made in AWS.', [
+    'kind',
+    'drifted',
+  ]);
   readonly #queueDepth = this.#gauge('ackord_queue_depth', 'Objects that wait for a worker.');
   readonly #leader = this.#gauge('ackord_leader', '1 on the replica that acts.');
   readonly #mode = this.#gauge('ackord_fleet_mode', '1 for the mode in force.', ['mode']);
@@ -97,7 +101,10 @@ export class Metrics {
     this.#mode.set({ mode: settings.mode }, 1);
     for (const [kind, { store }] of catalog.kinds) {
       for (const state of STATES) this.#objects.set({ kind, state }, 0);
+      for (const drifted of ['true', 'false']) this.#keeping.set({ kind, drifted }, 0);
       for (const object of store.values()) {
+        const kept = object.status?.ackord?.keptDrift;
+        if (kept) this.#keeping.inc({ kind, drifted: String(kept.changes !== undefined) });
         const state = stateOf(object);
         this.#objects.inc({ kind, state });
         if (state === 'stalled') this.#stalled.inc({ kind, reason: conditionOf(object, 'Stalled')?.reason });

@@ -127,7 +127,10 @@ export class ClusterPeers implements Peers {
       if (result === 'unsettled') this.unsettled.push(nameOf(object));
       reading = result === 'unsettled' ? { live: undefined } : result;
     };
-    const asked = this.#asked;
+    const read = (): typeof reading => {
+      if (!reading && idOf(kind, object)) this.#asked.set(object, learn);
+      return reading;
+    };
     let resolved: TaggedSpec | undefined;
     const spec = (): TaggedSpec | undefined => (resolved ??= resolvedSpec(runtime, kind, object));
     return {
@@ -136,17 +139,24 @@ export class ClusterPeers implements Peers {
       isPending: goes || !isSettled,
       letsGo,
       createdAt: object.metadata.creationTimestamp,
-      attachments: kind.attachments && (object.status?.ackord?.ledger?.attachments ?? []),
+      attachments: attachmentsOf(kind, object),
       get wanted() {
-        return goes ? undefined : (reading?.wanted ?? spec());
+        return goes ? undefined : ((keepsDrift(object) ? read() : reading)?.wanted ?? spec());
       },
       get live() {
-        if (isSettled) return spec();
-        if (!reading && idOf(kind, object)) asked.set(object, learn);
-        return reading?.live;
+        return isSettled && !keepsDrift(object) ? spec() : read()?.live;
       },
     };
   }
+}
+
+/** While changes made by hand are kept, the spec says neither what is in force nor what will be. */
+function keepsDrift({ status }: KubeObject): boolean {
+  return status?.ackord?.keptDrift !== undefined;
+}
+
+function attachmentsOf(kind: Kind, object: KubeObject): string[] | undefined {
+  return kind.attachments && !keepsDrift(object) ? (object.status?.ackord?.ledger?.attachments ?? []) : undefined;
 }
 
 function managesResource(kind: Kind, object: KubeObject): boolean {

@@ -1,14 +1,15 @@
 import { keyOf } from '../../core/identity.ts';
-import type { Live } from '../../core/kind.ts';
+import type { Live, TaggedSpec } from '../../core/kind.ts';
 import { outcomeOf } from '../../core/order/restrain.ts';
 import { isBlock } from '../../core/plan/plan.ts';
 import { AwsError } from '../../aws/errors.ts';
 import type { KubeObject } from '../../kube/api.ts';
 import { mayReadLag } from '../engine/breaker.ts';
 import type { WatchedKind } from '../engine/catalog.ts';
+import { mergeFor } from '../engine/kept-drift.ts';
 import { readById } from '../engine/locate.ts';
 import { idOf } from '../engine/objects.ts';
-import { beginPass, type Runtime } from '../engine/pass.ts';
+import { beginPass, type Pass, type Runtime } from '../engine/pass.ts';
 import { place } from '../engine/prepare.ts';
 import { resolvedSpec, type Reading } from './cluster-peers.ts';
 
@@ -40,9 +41,14 @@ export async function readPeer(runtime: Runtime, object: KubeObject): Promise<Re
   if (!live || !isInForce(live, object)) return { live: undefined };
   // AWS swaps a list's entries in the background.
   if (live.phase === 'pending' && kind.name === 'ManagedPrefixList') return 'unsettled';
+  return { live: live.spec, wanted: wantedOf(unplaced, live) };
+}
+
+function wantedOf(pass: Pass, live: Live): TaggedSpec | undefined {
+  const { runtime, kind, object, context } = pass;
   // What it refers to may have got its id since the read began.
   const desired = resolvedSpec(runtime, kind, object);
-  return { live: live.spec, wanted: desired && outcomeOf(kind, desired, live, unplaced.context) };
+  return desired && outcomeOf(kind, mergeFor(pass, desired, live)?.spec ?? desired, live, context);
 }
 
 /** The failure is the peer's to report. On the object that asked, it would blame the wrong role. */

@@ -28,10 +28,11 @@ const LONGEST_WAIT_FOR_QUIET = 3;
 /** The plan for as much of the spec as the rest of the commit allows now. `planTo` plans the calls to a spec. */
 export async function planInOrder(
   pass: PlacedPass,
+  desired: TaggedSpec,
   live: Live,
   planTo: (spec: TaggedSpec) => Promise<Plan>,
 ): Promise<Plan> {
-  const { kind, desired = {}, context, runtime, transient } = pass;
+  const { kind, context, runtime, transient } = pass;
   if (live.phase !== 'ready' || relatedKinds(kind.name).length === 0) return planTo(desired);
   const self = selfOf(pass, live, outcomeOf(kind, desired, live, context));
   // Nothing depends yet on a resource that has just been made, but what it lists is in use already.

@@ -166,8 +166,8 @@ function inherited(object: Claimant, { type, live, from }: Extract<Found, { live
   if (live.id === object.id) return {};
   if (type === 'adoptable') return { adopted: true, ledger: undefined };
   if (type === 'own') return { adopted: undefined };
-  const { adopted, ledger } = from?.id === live.id ? from.persisted : {};
-  return { adopted, ledger };
+  const { adopted, ledger, applied } = from?.id === live.id ? from.persisted : {};
+  return { adopted, ledger, applied };
 }
 
 /** An annotation alone must not make another namespace's object the heir of a resource. */

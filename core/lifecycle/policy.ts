@@ -24,6 +24,8 @@ export interface PolicyFlags {
   deletionPolicy: DeletionPolicy;
   /** In milliseconds. */
   releaseDelay: number;
+  /** In milliseconds. */
+  maxKeepDrift: number;
   keptRuleMarkers: readonly string[];
   adoptionNamespaces?: string[];
   enableCrossNamespace: boolean;
@@ -39,6 +41,7 @@ export const DEFAULT_POLICY_FLAGS: PolicyFlags = {
   takeOverFrom: [],
   deletionPolicy: 'delete',
   releaseDelay: 300_000,
+  maxKeepDrift: 24 * 3_600_000,
   keptRuleMarkers: DEFAULT_KEPT_RULE_MARKERS,
   enableCrossNamespace: true,
   enableCarm: true,
@@ -59,6 +62,8 @@ export interface Policy {
   deletionPolicy: DeletionPolicy;
   /** How long an address outlives its object. */
   releaseDelayMs: number;
+  /** How long changes made by hand may be kept with no repair between. */
+  maxKeepDriftMs: number;
   keptRuleMarkers: readonly string[];
   mode: FleetMode;
 }
@@ -71,6 +76,7 @@ export function policyOf(flags: PolicyFlags): Omit<Policy, 'cluster'> {
     crossNamespaceReferences: flags.enableCrossNamespace,
     deletionPolicy: flags.deletionPolicy,
     releaseDelayMs: flags.releaseDelay,
+    maxKeepDriftMs: flags.maxKeepDrift,
     keptRuleMarkers: flags.keptRuleMarkers,
     mode: 'enforce',
   };

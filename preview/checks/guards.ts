@@ -11,15 +11,19 @@ const GUARDS: [string, (declared: Declared) => boolean][] = [
   ['the deletion policy retain', ({ deletionPolicy }) => deletionPolicy === 'retain'],
   [ANNOTATION.readOnly, ({ directives }) => directives.readOnly],
   [ANNOTATION.paused, ({ directives }) => directives.paused],
+  [ANNOTATION.keepDriftUntil, ({ directives }) => directives.keepDriftUntil !== undefined],
 ];
 
 /** Each guard that the change sets, lifts or runs into. */
-export function checkGuards({ subject, plan, drift }: Planned): Finding[] {
+export function checkGuards({ subject, plan, drift, kept }: Planned): Finding[] {
   const allowed = plan === drift ? [] : plan.steps.flatMap(({ disruption }) => disruption ?? []);
   return [
     ...ownership(subject),
     ...switches(subject),
     ...ignoredEdits(subject),
+    ...(kept?.changes.length
+      ? [finding('guard', subject, `keeps changes made by hand until ${kept.until}: ${listed(kept.changes)}.`)]
+      : []),
     ...allowed.map((disruption) =>
       finding('disruption-allowed', subject, `has ${ANNOTATION.allowDisruption} for this plan. ${disruption}`),
     ),

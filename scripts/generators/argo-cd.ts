@@ -10,7 +10,7 @@ import { crdFiles } from './crds.ts';
 import { GENERATED, yamlText } from './yaml-text.ts';
 
 const COMPONENTS = 'argocd/components';
-const ACTIONS = ['reconcile-now', 'pause', 'resume', 'retain'];
+const ACTIONS = ['reconcile-now', 'pause', 'resume', 'keep-drift', 'stop-keeping-drift', 'retain'];
 
 function read(path: string): string {
   return readFileSync(path, 'utf8');

@@ -3,6 +3,7 @@ import { FAULTS } from './controller.ts';
 import { survives } from './faults.ts';
 import type { Fixture, Story } from './fixture.ts';
 import { fixtures } from './fixtures.ts';
+import { keepsDrift } from './kept-drift.ts';
 import { liveStory } from './lifecycle.ts';
 import { adopts, keepsTags, leavesStrangerAlone, survivesDeletionInAws, survivesImport } from './ownership.ts';
 import { World } from './world.ts';
@@ -53,6 +54,7 @@ for (const fixture of fixtures) {
     it('leaves a stranger of its kind alone', leavesStrangerAlone);
     it('is adopted with no write but tags', adopts);
     it('is imported and applied with no write but tags', survivesImport);
+    for (const story of fixture.stories) it(`keeps drift in: ${story.name}`, (world) => keepsDrift(world, story));
     for (const story of faultedStories(fixture)) {
       for (const fault of FAULTS) {
         it(`survives a ${fault} at every write of: ${story.name}`, (world) =>

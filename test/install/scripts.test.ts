@@ -30,13 +30,13 @@ const bare = { metadata: { name: 'main' }, spec: { instanceTenancy: 'default' } 
 const directivesOf = ({ metadata }: KubeObject) => readDirectives(vpc, metadata.annotations);
 
 test('pause and resume set what the controller reads, and only the one that applies is offered', async () => {
-  expect(await offered(bare)).toEqual(['pause', 'reconcile-now']);
+  expect(await offered(bare)).toEqual(['keep-drift', 'pause', 'reconcile-now']);
   const paused = await act('pause', bare);
   expect(directivesOf(paused)).toMatchObject({ directives: { paused: true }, problems: [] });
-  expect(await offered(paused)).toEqual(['resume']);
+  expect(await offered(paused)).toEqual(['keep-drift', 'resume']);
   const resumed = await act('resume', paused);
   expect(resumed).toEqual({ ...bare, metadata: { name: 'main', annotations: { 'ackord/paused': 'false' } } });
-  expect(await offered(resumed)).toEqual(['pause', 'reconcile-now']);
+  expect(await offered(resumed)).toEqual(['keep-drift', 'pause', 'reconcile-now']);
 });
 
 test('retain is offered only during a deletion, and sets what the controller reads', async () => {
@@ -46,7 +46,7 @@ test('retain is offered only during a deletion, and sets what the controller rea
 });
 
 test('an unreadable pause can be resumed', async () => {
-  expect(await offered({ metadata: { annotations: { 'ackord/paused': 'yes' } } })).toEqual(['resume']);
+  expect(await offered({ metadata: { annotations: { 'ackord/paused': 'yes' } } })).toEqual(['keep-drift', 'resume']);
 });
 
 test('reconcile now stamps the time and keeps other annotations', async () => {
@@ -54,6 +54,15 @@ test('reconcile now stamps the time and keeps other annotations', async () => {
   const stamped = await act('reconcile-now', { metadata: { annotations: { team: 'a' } } });
   expect(stamped.metadata.annotations.team).toBe('a');
   expect(Date.parse(directivesOf(stamped).directives.reconcileAt!)).toBeGreaterThanOrEqual(before);
+});
+
+test('keep-drift asks for four hours, and can be stopped once the controller keeps changes', async () => {
+  const { directives, problems } = directivesOf(await act('keep-drift', bare));
+  expect(problems).toEqual([]);
+  expect((Date.parse(directives.keepDriftUntil!) - Date.now()) / 3_600_000).toBeCloseTo(4, 1);
+  const keeping = { ...bare, status: { ackord: { keptDrift: { until: directives.keepDriftUntil } } } };
+  expect(await offered(keeping)).toContain('stop-keeping-drift');
+  expect(directivesOf(await act('stop-keeping-drift', keeping))).toEqual(directivesOf(bare));
 });
 
 const spec = { syncPolicy: { automated: { prune: true } } };

@@ -22,13 +22,32 @@ data:
       return {}
     end
 
-    -- A plugin has no other way to show a warning in Argo CD.
-    local function report(health, message)
-      local warnings = (obj.metadata.annotations or {})["render.ackord/warnings"]
-      if warnings ~= nil then
-        message = (message == "" and "" or message .. "\n") .. warnings
+    local function keptDrift()
+      local kept = memory.keptDrift
+      if kept == nil then
+        return nil
       end
-      return { status = health, message = message }
+      local lead = "Changes made by hand stay until " .. kept["until"]
+      if kept.changes == nil then
+        return lead .. "."
+      end
+      return lead .. ": " .. table.concat(kept.changes, ", ") .. ". To keep them, replace these fields in Git:\n" .. (kept.yaml or "")
+    end
+
+    local function report(health, message)
+      local lines = {}
+      local function add(line)
+        if line ~= nil and line ~= "" then
+          table.insert(lines, line)
+        end
+      end
+      add(message)
+      -- It says so when the controller's limit keeps changes for less time than was asked.
+      add(memory.keepWindow and find("ACK.Advisory").message)
+      add(keptDrift())
+      -- A plugin has no other way to show a warning in Argo CD.
+      add((obj.metadata.annotations or {})["render.ackord/warnings"])
+      return { status = health, message = table.concat(lines, "\n") }
     end
 
     local function textOf(condition, fallback)
@@ -174,10 +193,13 @@ data:
       local paused = (obj.metadata.annotations or {})["ackord/paused"] or ""
       -- As in the controller, a value that cannot be read pauses.
       local isPaused = not ({ [""] = true, ["false"] = true, False = true, FALSE = true })[paused]
+      local isKeeping = ((obj.status or {}).ackord or {}).keptDrift ~= nil
       return {
         ["reconcile-now"] = { displayName = "Reconcile now", iconClass = "fa fa-fw fa-sync", disabled = isPaused },
         pause = { displayName = "Pause", iconClass = "fa fa-fw fa-pause", disabled = isPaused },
         resume = { displayName = "Resume", iconClass = "fa fa-fw fa-play", disabled = not isPaused },
+        ["keep-drift"] = { displayName = "Keep changes made by hand for 4h", iconClass = "fa fa-fw fa-hourglass-start", disabled = obj.metadata.deletionTimestamp ~= nil },
+        ["stop-keeping-drift"] = { displayName = "Undo changes made by hand", iconClass = "fa fa-fw fa-hourglass-end", disabled = not isKeeping },
         -- Only for a deletion under way, since at any other time the policy belongs in Git.
         retain = { displayName = "Retain in AWS", iconClass = "fa fa-fw fa-unlink", disabled = obj.metadata.deletionTimestamp == nil },
       }
@@ -197,6 +219,22 @@ data:
           -- Removing the key could leave an empty table, which Argo CD encodes as a list.
           obj.metadata.annotations = obj.metadata.annotations or {}
           obj.metadata.annotations["ackord/paused"] = "false"
+          return obj
+      - name: keep-drift
+        action.lua: |
+          local os = require("os")
+          -- Argo CD ignores the "!" when it is given a time, so the fields are taken in UTC first.
+          local fields = os.date("!*t")
+          fields.hour = fields.hour + 4
+          fields.isdst = nil
+          obj.metadata.annotations = obj.metadata.annotations or {}
+          obj.metadata.annotations["ackord/keep-drift-until"] = os.date("%Y-%m-%dT%H:%M:%SZ", os.time(fields))
+          return obj
+      - name: stop-keeping-drift
+        action.lua: |
+          -- Removing the key could leave an empty table, which Argo CD encodes as a list.
+          obj.metadata.annotations = obj.metadata.annotations or {}
+          obj.metadata.annotations["ackord/keep-drift-until"] = ""
           return obj
       - name: retain
         action.lua: |
