@@ -18,30 +18,51 @@ export interface Cidr {
 
 const BITS = { IPv4: 32, IPv6: 128 } as const;
 
+/** Plain dotted decimal only: parsers disagree on whether 010.0.0.1 is octal. */
+const IPV4_CIDR = /^(0|[1-9]\d{0,2})\.(0|[1-9]\d{0,2})\.(0|[1-9]\d{0,2})\.(0|[1-9]\d{0,2})\/(\d{1,3})$/;
+
 export function parseCidr(text: string): Cidr | undefined {
-  const [, address = '', length] = /^([\da-fA-F:.]+)\/(\d{1,3})$/.exec(text) ?? [];
-  const family = address.includes(':') ? 'IPv6' : 'IPv4';
-  const bytes = bytesOf(address, family);
-  const prefixLength = Number(length);
-  if (!bytes || prefixLength > BITS[family]) return undefined;
-  const network = bytes.map((byte, index) => byte & (0xff00 >> Math.min(8, Math.max(0, prefixLength - 8 * index))));
-  const first = network.reduce((sum, byte) => (sum << 8n) | BigInt(byte), 0n);
+  return text.includes(':') ? parseIpv6Cidr(text) : parseIpv4Cidr(text);
+}
+
+/** Every rule of every render and sweep comes through here, so it reckons in plain numbers. */
+function parseIpv4Cidr(text: string): Cidr | undefined {
+  const parts = IPV4_CIDR.exec(text);
+  const prefixLength = Number(parts?.[5]);
+  if (!parts || prefixLength > BITS.IPv4) return undefined;
+  let address = 0;
+  for (let index = 1; index <= 4; index++) {
+    const byte = Number(parts[index]);
+    if (byte > 255) return undefined;
+    address = address * 256 + byte;
+  }
+  const size = 2 ** (BITS.IPv4 - prefixLength);
+  const first = address - (address % size);
   return {
-    family,
+    family: 'IPv4',
     prefixLength,
-    first,
-    last: first + (1n << BigInt(BITS[family] - prefixLength)) - 1n,
-    text: `${family === 'IPv4' ? network.join('.') : ipaddr.fromByteArray(network).toString()}/${prefixLength}`,
-    hasHostBits: network.some((byte, index) => byte !== bytes[index]),
+    first: BigInt(first),
+    last: BigInt(first + size - 1),
+    text: `${first >>> 24}.${(first >>> 16) & 255}.${(first >>> 8) & 255}.${first & 255}/${prefixLength}`,
+    hasHostBits: first !== address,
   };
 }
 
-function bytesOf(address: string, family: Family): number[] | undefined {
-  if (family === 'IPv6') return ipaddr.IPv6.isValid(address) ? ipaddr.IPv6.parse(address).toByteArray() : undefined;
-  // Plain dotted decimal only: parsers disagree on whether 010.0.0.1 is octal.
-  if (!/^(?:(?:0|[1-9]\d{0,2})\.){3}(?:0|[1-9]\d{0,2})$/.test(address)) return undefined;
-  const bytes = address.split('.').map(Number);
-  return bytes.every((byte) => byte < 256) ? bytes : undefined;
+function parseIpv6Cidr(text: string): Cidr | undefined {
+  const [, address = '', length] = /^([\da-fA-F:.]+)\/(\d{1,3})$/.exec(text) ?? [];
+  const prefixLength = Number(length);
+  if (!ipaddr.IPv6.isValid(address) || prefixLength > BITS.IPv6) return undefined;
+  const bytes = ipaddr.IPv6.parse(address).toByteArray();
+  const network = bytes.map((byte, index) => byte & (0xff00 >> Math.min(8, Math.max(0, prefixLength - 8 * index))));
+  const first = network.reduce((sum, byte) => (sum << 8n) | BigInt(byte), 0n);
+  return {
+    family: 'IPv6',
+    prefixLength,
+    first,
+    last: first + (1n << BigInt(BITS.IPv6 - prefixLength)) - 1n,
+    text: `${ipaddr.fromByteArray(network).toString()}/${prefixLength}`,
+    hasHostBits: network.some((byte, index) => byte !== bytes[index]),
+  };
 }
 
 /** The canonical spelling of a CIDR that AWS returned. */

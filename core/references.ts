@@ -1,4 +1,5 @@
 import type { Kind } from './kind.ts';
+import { containing } from './schema/containing.ts';
 import { sortSets } from './schema/read.ts';
 import {
   referenceIn,
@@ -53,7 +54,10 @@ function inNamespace(namespace: string, valueOf: (reference: ObjectReference) =>
     valueOf({ target, namespace: from.namespace || namespace, name: from.name, path, needs: needs ?? 'synced' });
 }
 
+const mayHoldReferences = containing(({ type }) => type === 'reference' || type === 'custom');
+
 export function resolveValue(schema: Schema, value: unknown, path: Path, resolve: ResolveReference): unknown {
+  if (!mayHoldReferences(schema)) return value;
   switch (schema.type) {
     case 'reference':
       return resolve(schema, value as Reference, path);

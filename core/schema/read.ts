@@ -1,5 +1,6 @@
 import { likelyMeant } from '../problems.ts';
 import { asSet, isFields, show, type Fields, type Path } from '../values.ts';
+import { containing } from './containing.ts';
 import { readBoolean, readNumber, readString } from './read-scalar.ts';
 import {
   referenceIn,
@@ -67,7 +68,7 @@ function readObject(schema: ObjectSchema, value: unknown, path: Path, reading: R
   for (const name in schema.fields) {
     const field = schema.fields[name] as Schema;
     if (value[name] == null) {
-      if (!misspelt.includes(name)) checkAbsent(field, value, [...path, name], reading);
+      if (mayBeRequired(field) && !misspelt.includes(name)) checkAbsent(field, value, [...path, name], reading);
       continue;
     }
     const fieldPath = [...path, name];
@@ -98,6 +99,10 @@ function isSet(value: unknown): boolean {
   return value != null && !(Array.isArray(value) && value.length === 0);
 }
 
+function mayBeRequired(field: Schema): boolean {
+  return Boolean(field.required || referenceIn(field)?.oneRequired);
+}
+
 function checkAbsent(field: Schema, siblings: Fields, path: Path, { report }: Reading): void {
   if (field.required) report.error(path, 'is required');
   const reference = referenceIn(field);
@@ -113,8 +118,11 @@ function checkReferenceStandsAlone(field: Schema, siblings: Fields, path: Path, 
   }
 }
 
+const holdsSets = containing((schema) => schema.type === 'list' && schema.unordered === true);
+
 /** Orders every list whose order means nothing. */
 export function sortSets(schema: Schema, value: unknown): unknown {
+  if (!holdsSets(schema)) return value;
   if (schema.type === 'list' && Array.isArray(value)) {
     const items = value.map((item) => sortSets(schema.item, item));
     return schema.unordered ? asSet(items) : items;

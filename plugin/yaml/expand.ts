@@ -13,6 +13,7 @@ export interface AliasBudget {
 export class Expansion {
   /** Keys whose own value lost to a later merge key, as it does in Argo CD. */
   readonly overridden: string[] = [];
+  /** Only the texts that differ from how their values print. */
   readonly #written = new Map<unknown, Map<string | number, string>>();
   readonly #budget: AliasBudget;
   readonly #isOurs: (object: Fields) => boolean;
@@ -24,7 +25,9 @@ export class Expansion {
 
   /** The text of the unquoted boolean or number at `path`, if one is there. */
   textAt(root: unknown, path: Path): string | undefined {
-    return this.#written.get(lookUp(root, path.slice(0, -1)))?.get(path.at(-1) ?? '');
+    const value = lookUp(root, path);
+    if (!['number', 'boolean', 'bigint'].includes(typeof value)) return undefined;
+    return this.#written.get(lookUp(root, path.slice(0, -1)))?.get(path.at(-1) ?? '') ?? String(value);
   }
 
   expand(node: unknown, depth = 0, ours = false): unknown {
@@ -72,7 +75,8 @@ export class Expansion {
   }
 
   #remember(container: unknown, key: string | number, { text, value }: Plain): void {
-    if (value === null) return;
+    if (value === null || (String(value) === text && typeof value !== 'bigint'))
+      return void this.#written.get(container)?.delete(key);
     const texts = this.#written.get(container) ?? new Map<string | number, string>();
     this.#written.set(container, texts.set(key, text));
   }

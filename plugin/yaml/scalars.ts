@@ -15,6 +15,9 @@ const WORDS = new Map<string, ScalarValue>(
   ).flatMap(([value, words]) => words.split(' ').map((word) => [word, value] as const)),
 );
 
+const LONGEST_WORD = 'false'.length;
+/** The signs and the dot come before the digits too. */
+const LAST_DIGIT = '9'.charCodeAt(0);
 const NUMBER_LIKE = /^[-+.\d][-+.\w]*$/;
 /** After a leading dot, and only there, an underscore must stand between digits. */
 const STRAY_UNDERSCORE = /^(?=\.).*(\D_|_\D|_$)/;
@@ -24,10 +27,11 @@ const FLOAT = /^[-+]?(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?$/i;
 
 /** What an unquoted scalar means to Argo CD and kubectl: YAML 1.1 as Go's parser has it, without dates or base 60. */
 export function readPlain(text: string): ScalarValue {
-  const word = WORDS.get(text);
+  const word = text.length <= LONGEST_WORD ? WORDS.get(text) : undefined;
   if (word !== undefined) return word;
-  if (!NUMBER_LIKE.test(text) || STRAY_UNDERSCORE.test(text)) return text;
+  if (text.charCodeAt(0) > LAST_DIGIT) return text;
   if (SMALL_DECIMAL.test(text)) return Number(text);
+  if (!NUMBER_LIKE.test(text) || STRAY_UNDERSCORE.test(text)) return text;
   const digits = text.replaceAll('_', '');
   const integer = readInteger(digits);
   if (integer !== undefined) return integer;

@@ -5,6 +5,7 @@ import { temporaryDirectory } from '../sandbox/process.ts';
 import { sandboxTools, useTools } from '../sandbox/tools.ts';
 import { groupOf, indexes, nameOf, writeGroups } from './groups.ts';
 import { race, seconds, succeeded, type Figure } from './measure.ts';
+import { RELEASE, releasedCli } from './released.ts';
 
 function run(program: string, ...args: string[]) {
   const { status, stderr } = spawnSync(program, args, {
@@ -42,7 +43,13 @@ export async function render(): Promise<Figure[]> {
   const subnets = indexes(9).map((index) => subnet(`subnet-${index}`, { cidrBlock: `10.0.${index}.0/24` }));
   const app = write('app', [vpc(), ...subnets, ...groups(10)]);
 
-  const [oursMs, kustomizeMs] = await race(5, rendering(thousand), () => run('kustomize', 'build', overlay));
+  const released = await releasedCli();
+  const [oursMs, releasedMs, kustomizeMs] = await race(
+    9,
+    rendering(thousand),
+    () => run(process.execPath, released, 'render', thousand, '--output', 'json'),
+    () => run('kustomize', 'build', overlay),
+  );
   const [largeMs] = await race(3, rendering(tenThousand));
   const [appMs, bareMs] = await race(31, rendering(app), () => run(process.execPath, '-e', '0'));
   const [peak, largePeak] = [peakOf(thousand), peakOf(tenThousand)];
@@ -50,9 +57,9 @@ export async function render(): Promise<Figure[]> {
   return [
     {
       work: 'Render 1,000 groups',
-      result: `${seconds(oursMs)}, ${(oursMs / kustomizeMs).toFixed(2)} of \`kustomize build\` (${seconds(kustomizeMs)}); ${peak} MiB`,
-      target: 'at most 0.75',
-      met: oursMs <= 0.75 * kustomizeMs,
+      result: `${seconds(oursMs)}, ${(oursMs / kustomizeMs).toFixed(2)} of \`kustomize build\` (${seconds(kustomizeMs)}); ${peak} MiB. ${RELEASE}: ${(releasedMs / kustomizeMs).toFixed(2)}`,
+      target: 'at most 0.2',
+      met: oursMs <= 0.2 * kustomizeMs,
     },
     {
       work: 'Render 10,000 groups',

@@ -1,6 +1,6 @@
 import type { Reporter } from '../../problems.ts';
 import type { Reference } from '../../schema/schema.ts';
-import { compact, compareText, sortedBy, type Path } from '../../values.ts';
+import { compact, compareText, type Path } from '../../values.ts';
 import { canonicalPorts, describePorts, hasPorts, isIcmp, type Ports } from './protocol.ts';
 import type { GroupSpec, Rule } from './schema.ts';
 
@@ -36,19 +36,21 @@ export function canonicalGroup(spec: GroupSpec, report: Reporter): GroupSpec {
 /** One rule for each protocol and port range, as AWS folds them, with rules and peers in order. */
 export function canonicalRules(rules: Rule[] | undefined, path: Path, report: Reporter): Rule[] | undefined {
   const byPorts = new Map<string, Merged>();
-  for (const [index, rule] of (rules ?? []).entries()) {
-    if (!rule?.ipProtocol) continue;
+  rules?.forEach((rule, index) => {
+    if (!rule?.ipProtocol) return;
     const rulePath = [...path, index];
     checkPorts(rule, rulePath, report);
-    if (PEER_LISTS.every((list) => !rule[list])) {
+    const lists = PEER_LISTS.filter((list) => rule[list]);
+    if (lists.length === 0) {
       report.warn(rulePath, 'names no peer, so it allows nothing', `add one of ${PEER_LISTS.join(', ')}`);
-      continue;
+      return;
     }
     const ports = canonicalPorts(rule.ipProtocol, rule.fromPort, rule.toPort);
-    const merged = byPorts.get(describePorts(ports)) ?? { ports, peers: {} };
-    byPorts.set(describePorts(ports), merged);
-    for (const list of PEER_LISTS) mergePeers(merged, list, rule[list], { path: rulePath, report });
-  }
+    const key = describePorts(ports);
+    const merged = byPorts.get(key) ?? { ports, peers: {} };
+    byPorts.set(key, merged);
+    for (const list of lists) mergePeers(merged, list, rule[list], { path: rulePath, report });
+  });
   if (byPorts.size === 0) return undefined;
   return [...byPorts.values()].sort((a, b) => comparePorts(a.ports, b.ports)).map(toRule);
 }
@@ -59,8 +61,8 @@ function mergePeers(
   peers: WrittenPeer[] | undefined,
   { path, report }: { path: Path; report: Reporter },
 ): void {
-  for (const [index, written] of (peers ?? []).entries()) {
-    if (!written) continue;
+  peers?.forEach((written, index) => {
+    if (!written) return;
     const peer = written.description === '' ? compact({ ...written, description: undefined }) : written;
     const known = (merged.peers[list] ??= new Map());
     const identity = identityOf(peer);
@@ -71,7 +73,7 @@ function mergePeers(
     }
     // Of two spellings of one group, keep the same one whatever their order.
     if (!earlier || JSON.stringify(peer) < JSON.stringify(earlier)) known.set(identity, peer);
-  }
+  });
 }
 
 function identityOf(peer: WrittenPeer): string {
@@ -82,9 +84,11 @@ function identityOf(peer: WrittenPeer): string {
 }
 
 function toRule({ ports, peers }: Merged): Rule {
-  const rule: Ports & Partial<Record<PeerList, WrittenPeer[]>> = { ...ports };
+  // Adding fields to a copy made by spreading is several times slower in V8.
+  const rule: Ports & Partial<Record<PeerList, unknown[]>> = Object.assign({}, ports);
   for (const list of PEER_LISTS) {
-    if (peers[list]) rule[list] = sortedBy(peers[list], ([identity]) => identity).map(([, peer]) => peer);
+    const known = peers[list];
+    if (known) rule[list] = [...known.keys()].sort(compareText).map((identity) => known.get(identity));
   }
   return rule as Rule;
 }

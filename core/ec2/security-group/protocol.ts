@@ -18,7 +18,10 @@ export interface Ports {
   toPort?: number;
 }
 
+const NAMED = new Set(NAMES.values());
+
 export function canonicalProtocol(text: string): string {
+  if (NAMED.has(text)) return text;
   const plain = /^\d+$/.test(text) ? String(Number(text)) : text.toLowerCase();
   return NAMES.get(plain) ?? plain;
 }
@@ -32,7 +35,7 @@ export const protocolField = string({
   description: 'tcp, udp, icmp, icmpv6, a protocol number, or "-1" for all.',
   normalize(text, path, report) {
     const protocol = canonicalProtocol(text);
-    if ([...NAMES.values()].includes(protocol) || (/^\d+$/.test(protocol) && Number(protocol) <= 255)) return protocol;
+    if (NAMED.has(protocol) || (/^\d+$/.test(protocol) && Number(protocol) <= 255)) return protocol;
     return report.error(
       path,
       `${show(text)} is not a protocol`,
