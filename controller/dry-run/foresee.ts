@@ -43,7 +43,20 @@ export async function foresee(pass: Pass): Promise<Forecast> {
   });
   const id = 'live' in decision ? decision.live.id : idOf(pass.kind, pass.object);
   const blocks = plan.blocks.map(({ reason, message }) => ({ reason, message }));
-  return { ...pass.name, action: actionOf(decision, plan), id, calls, blocks, notes: notesOn(decision) };
+  return {
+    ...pass.name,
+    action: actionOf(decision, plan),
+    id,
+    calls,
+    blocks,
+    notes: [...notesOn(decision), ...keptBy(pass)],
+  };
+}
+
+function keptBy({ persisted: { keptDrift } }: Pass): string[] {
+  return keptDrift?.changes
+    ? [`It keeps changes made by hand until ${keptDrift.until}: ${keptDrift.changes.join(', ')}.`]
+    : [];
 }
 
 function unplanned(pass: Pass, decision: Decision): [Decision, Plan] {

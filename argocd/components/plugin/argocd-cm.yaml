@@ -22,10 +22,21 @@ data:
       return {}
     end
 
+    -- Timestamps compare as text. Argo CD ignores the "!" when it is given a time, so the fields are taken in UTC first.
+    local function isOlder(timestamp, minutes)
+      local fields = os.date("!*t")
+      fields.min = fields.min - minutes
+      fields.isdst = nil
+      return timestamp ~= nil and timestamp < os.date("%Y-%m-%dT%H:%M:%SZ", os.time(fields))
+    end
+
     local function keptDrift()
       local kept = memory.keptDrift
       if kept == nil then
-        return nil
+        -- Argo CD looks again when the annotation is set, but not when the controller answers a moment later.
+        local asked = (obj.metadata.annotations or {})["ackord/keep-drift-until"]
+        local isUnanswered = asked ~= nil and memory.keepWindow == nil and not isOlder(asked, 0)
+        return isUnanswered and "Asked to keep changes made by hand until " .. asked .. ". Refresh to see ackord's answer." or nil
       end
       local lead = "Changes made by hand stay until " .. kept["until"]
       if kept.changes == nil then
@@ -57,14 +68,6 @@ data:
         end
       end
       return fallback
-    end
-
-    -- Timestamps compare as text. Argo CD ignores the "!" when it is given a time, so the fields are taken in UTC first.
-    local function isOlder(timestamp, minutes)
-      local fields = os.date("!*t")
-      fields.min = fields.min - minutes
-      fields.isdst = nil
-      return timestamp ~= nil and timestamp < os.date("%Y-%m-%dT%H:%M:%SZ", os.time(fields))
     end
 
     local function lastWrite()

@@ -105,3 +105,24 @@ test.for(['string.upper("a")', '("a"):upper()', 'math.max(1, 2) .. ""', 'os.date
     await expect(runHealthScript([group(undefined)], script)).rejects.toThrow('attempt to index');
   },
 );
+
+test('kept changes leave an object Healthy, and its message says how long they stay', async () => {
+  const [until, yaml] = [minutesAgo(-60), 'spec:\n  ingressRules: null\n'];
+  const asking = (time: string) => ({ annotations: { 'ackord/keep-drift-until': time } });
+  const limit = { type: 'ACK.Advisory', status: 'True', message: 'Too long.' };
+  const healths = await runHealthScript([
+    group(observed(...synced), asking(until)),
+    group(remembering({ keptDrift: { until, changes: ['removed a', 'removed b'], yaml } }, ...synced), asking(until)),
+    group(remembering({ keepWindow: { asked: until } }, ...synced, limit), asking(until)),
+    group(observed(...synced), asking(minutesAgo(1))),
+    group(observed(...synced), asking('')),
+  ]);
+  const messages = [
+    `Asked to keep changes made by hand until ${until}. Refresh to see ackord's answer.`,
+    `Changes made by hand stay until ${until}: removed a, removed b. To keep them, replace these fields in Git:\n${yaml}`,
+    'Too long.',
+    '',
+    '',
+  ];
+  expect(healths).toEqual(messages.map((message) => ({ status: 'Healthy', message })));
+});
