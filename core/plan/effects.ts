@@ -38,7 +38,8 @@ export function itemsOf(kind: Kind, live: Live): Items {
 }
 
 /** Values come from the step's changes, which conceal user data, and from the items. Losses come first. */
-export function effectsOf({ changes }: Step, items: Items): Effect[] {
+export function effectsOf({ changes, auxiliary }: Step, items: Items): Effect[] {
+  if (auxiliary) return [];
   const effects = changes.flatMap((change) => {
     const list = Object.hasOwn(items, change.field) ? items[change.field] : undefined;
     return list ? listEffects(change, list) : [valueEffect(change, items)];

@@ -21,6 +21,8 @@ export interface Step {
   lane?: string;
   /** AWS applies it in the background, so later steps need a new read. */
   settles?: boolean;
+  /** It only makes way for other steps, or tidies up after them, so its changes are no record of what it did. */
+  auxiliary?: boolean;
   /** The traffic that this step interrupts. It is sent only with consent. */
   disruption?: string;
   /** Names the change that this step is part of. If AWS refuses the step, that change is given up, and the next plan undoes it. */

@@ -39,9 +39,11 @@ export async function liveStory(world: World, story: Story): Promise<void> {
   let before = story.spec;
   for (const [index, { edit, after: spec }] of stagesOf(story).entries()) {
     await during(`edit ${index + 1}`, async () => {
+      const repairs = repairsOf(world, before);
       await expectPreviewed(world, { before, after: spec }, (consent) =>
         applyEdit(world, spec, { ...edit, consent }, resource),
       );
+      expect(repairsOf(world, spec), 'an edit is no drift').toEqual(repairs);
       await expectAtRest(world, spec, resource);
     });
     before = spec;
@@ -80,14 +82,21 @@ async function expectRefusal(world: World, story: Story, patch: KubeObject): Pro
   expect(writes).toEqual([]);
 }
 
+function repairsOf(world: World, spec: KubeObject): KubeObject[] | undefined {
+  return world.seen(world.manifest(spec))!.status.ackord.repairedDrift;
+}
+
 async function expectRepair(world: World, story: Story, resource: Resource): Promise<void> {
   expect(await world.differences(resource, story.aws), 'what the drift broke').not.toEqual([]);
   const from = world.writes.length;
+  const earlier = repairsOf(world, story.spec);
   for (let sweep = 0; sweep < SWEEPS_TO_REPAIR[world.kind.service] && world.writes.length === from; sweep++) {
     await world.sweep();
   }
-  expect((await world.synced(world.manifest(story.spec))).id).toBe(resource.id);
+  const { id, status } = await world.synced(world.manifest(story.spec));
+  expect(id).toBe(resource.id);
   await world.expectInAws(resource, story.aws);
+  expect(status.ackord.repairedDrift, 'the record of what was undone').not.toEqual(earlier);
 }
 
 /** `spec` is the one after the edit. Without a `consent`, the one in the condition is given. */

@@ -57,6 +57,7 @@ function stopSteps(live: LiveInstance, changes: Change[]): Step[] {
     { InstanceIds: [id] },
     {
       description: `stop instance ${id}`,
+      auxiliary: true,
       changes,
       lane,
       settles: true,
@@ -65,6 +66,7 @@ function stopSteps(live: LiveInstance, changes: Change[]): Step[] {
   );
   const purpose = {
     description: 'note in a tag that the instance must be started again',
+    auxiliary: true,
     changes,
     lane,
     disruption: `AWS can change ${fields} only while the instance is stopped.`,
@@ -78,6 +80,7 @@ function startStep({ id }: LiveInstance): Step {
     { InstanceIds: [id] },
     {
       description: `start instance ${id}`,
+      auxiliary: true,
       changes: [{ field: 'state', wanted: 'running', actual: 'stopped' }],
       lane,
       settles: true,
@@ -88,7 +91,7 @@ function startStep({ id }: LiveInstance): Step {
 
 function unmarkSteps(live: LiveInstance): Step[] {
   const changes = [{ field: `tags.${RESTART_TAG}`, actual: 'set' }];
-  return retagInstance(live, {}, [RESTART_TAG]).map((step) => ({ ...step, changes, lane }));
+  return retagInstance(live, {}, [RESTART_TAG]).map((step) => ({ ...step, changes, lane, auxiliary: true }));
 }
 
 function refusal(message: string): Block {

@@ -79,6 +79,7 @@ export function renameSteps(spec: InstanceSpec, live: LiveInstance, context: Pla
   return retagEc2(live, tagsForLaunch(Object.fromEntries(uncopied)), keys).map((step) => ({
     ...step,
     description: `${step.description}, so that the metadata can show every key`,
+    auxiliary: true,
     lane,
     // The plan's other tags were written for the old keys, and would bring a slash back.
     settles: step.operation === 'DeleteTags',
