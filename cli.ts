@@ -5,6 +5,7 @@ import { importCommand } from './cli/import.ts';
 import { previewCommand } from './cli/preview.ts';
 import { reachCommand } from './cli/reach.ts';
 import { renderCommand } from './cli/render.ts';
+import { statusCommand } from './cli/status.ts';
 import { testCommand } from './cli/test.ts';
 import manifest from './package.json' with { type: 'json' };
 
@@ -16,6 +17,7 @@ program.addCommand(previewCommand());
 program.addCommand(testCommand());
 program.addCommand(reachCommand());
 program.addCommand(importCommand());
+program.addCommand(statusCommand());
 program.addCommand(controllerCommand());
 
 await program.parseAsync();

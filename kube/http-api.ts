@@ -55,9 +55,10 @@ export class HttpKubeApi implements KubeApi {
   readonly #server: string;
   readonly #agents: { shared: http.Agent; own: http.Agent };
 
-  /** Reads the standard kubeconfig, or the pod's service account. */
-  constructor(context?: string) {
-    this.#config.loadFromDefault();
+  /** With no file, it reads the standard kubeconfig, or the pod's service account. */
+  constructor(context?: string, file?: string) {
+    if (file) this.#config.loadFromFile(file);
+    else this.#config.loadFromDefault();
     if (context) this.#config.setCurrentContext(context);
     const cluster = this.#config.getCurrentCluster();
     if (!cluster) throw new KubeError(0, `the kubeconfig has no ${context ? `context ${context}` : 'current cluster'}`);

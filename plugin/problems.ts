@@ -1,3 +1,5 @@
+import { printable } from '../core/printable.ts';
+
 /** Where something was written. Helm and Kustomize rewrite their input, so what they print has no line. */
 export interface Origin {
   file: string;
@@ -50,12 +52,4 @@ export function formatProblem({ file, line, severity, object, field, message, fi
   const heading = [place, severity, object, field].filter(Boolean).join(': ');
   const lines = `${printable(heading)}: ${message}${fix ? `\nfix: ${fix}` : ''}`.split('\n');
   return lines.map(printable).join('\n    ');
-}
-
-/** Names and values come from Git, and must not drive the terminal that shows them or hide a character in it. */
-export function printable(text: string): string {
-  return text.replace(
-    /[^ -\uffff]|[\x7f-\xa0\u200b\u2028-\u202f\u2066-\u2069\ufeff]/g,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
 }

@@ -33,6 +33,7 @@ test.each([
   ['plugin', ['core']],
   ['preview', ['aws', 'core', 'kube', 'plugin']],
   ['controller', ['aws', 'core', 'kube']],
+  ['status', ['core', 'kube']],
 ])('%s imports only %j of the project', (folder, below) => {
   const imported = graph
     .filter(({ from, to }) => from.startsWith(`${folder}/`) && /^[a-z]+\/.*\.ts$/.test(to))

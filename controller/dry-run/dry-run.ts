@@ -4,7 +4,7 @@ import type { Adapter } from '../../aws/adapter.ts';
 import { runtimeOf } from '../engine/engine.ts';
 import { keyOf } from '../engine/objects.ts';
 import { beginPass } from '../engine/pass.ts';
-import { servedPlurals } from '../operations/crd-check.ts';
+import { servedPlurals } from '../../kube/discovery.ts';
 import { chosenAdapters, gatewaysOf, ownScope, settingsOf, type Setup } from '../setup.ts';
 import { openSources } from '../tenancy/sources.ts';
 import { clusterTenancy } from '../tenancy/tenancy.ts';

@@ -1,7 +1,8 @@
 import { definitionOf } from '../../core/crd.ts';
 import { API_VERSION, groupOf, type Kind } from '../../core/kind.ts';
 import { groupedBy, listed } from '../../core/values.ts';
-import { hasStatus, KubeError, type KubeApi } from '../../kube/api.ts';
+import { KubeError, type KubeApi } from '../../kube/api.ts';
+import { readIfServed, servedPlurals } from '../../kube/discovery.ts';
 
 interface Node {
   properties?: Record<string, Node>;
@@ -13,21 +14,6 @@ interface Node {
 function keeps(served: Node | undefined, { properties = {}, items }: Node): boolean {
   if (!served || (items && !keeps(served.items, items))) return false;
   return Object.entries(properties).every(([name, field]) => keeps(served.properties?.[name], field));
-}
-
-async function readIfServed<T>(kube: KubeApi, path: string): Promise<T | undefined> {
-  try {
-    return await kube.read<T>(path);
-  } catch (error) {
-    if (hasStatus(error, 404)) return undefined;
-    throw error;
-  }
-}
-
-/** The plural names that the API server has in one of ACK's groups. */
-export async function servedPlurals(kube: KubeApi, group: string): Promise<string[]> {
-  const discovery = await readIfServed<{ resources: { name: string }[] }>(kube, `/apis/${group}/${API_VERSION}`);
-  return discovery?.resources.map(({ name }) => name) ?? [];
 }
 
 /** Discovery and OpenAPI are open to every account, which the CRDs themselves are not. */

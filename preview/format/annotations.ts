@@ -1,5 +1,5 @@
 import { digest } from '../../core/values.ts';
-import { printable } from '../../plugin/problems.ts';
+import { printable } from '../../core/printable.ts';
 import type { Severity } from '../codes.ts';
 import type { Finding, Report } from '../report.ts';
 import { acrossEnvironments } from './environments.ts';

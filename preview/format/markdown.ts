@@ -1,4 +1,4 @@
-import { printable } from '../../plugin/problems.ts';
+import { printable } from '../../core/printable.ts';
 import type { Report } from '../report.ts';
 import { layOut, type Layout } from './layout.ts';
 import { FEW_ROWS, type Cell, type Section, type Span, type Tone } from './section.ts';

@@ -1,5 +1,5 @@
 import { styleText } from 'node:util';
-import { printable } from '../../plugin/problems.ts';
+import { printable } from '../../core/printable.ts';
 import type { Report } from '../report.ts';
 import { layOut } from './layout.ts';
 import type { Cell, Section, Span, Tone } from './section.ts';

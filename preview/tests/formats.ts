@@ -1,6 +1,7 @@
 import { count } from '../../core/ec2/security-group/tally.ts';
 import { groupedBy } from '../../core/values.ts';
-import { formatProblem, printable, type Problem } from '../../plugin/problems.ts';
+import { printable } from '../../core/printable.ts';
+import { formatProblem, type Problem } from '../../plugin/problems.ts';
 import type { TestResult } from '../../plugin/tests/run.ts';
 import { titleOf } from '../findings.ts';
 
