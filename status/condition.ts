@@ -63,13 +63,17 @@ function reported(object: KubeObject, synced: Condition, now: number): Trouble {
   const { reason = 'Unknown', message = '', lastTransitionTime: since } = synced;
   const isStalled = conditionOf(object, 'Stalled')?.status === 'True';
   const severity = (SEVERITY_OF[reason as Reason] as Severity | undefined) ?? (isStalled ? 'stalled' : 'waiting');
-  const deadline = object.status?.ackord?.waitingUntil ?? conditionOf(object, 'Deadline')?.message;
+  const deadline = deadlineOf(object);
   if (!isStalled && deadline && now > Date.parse(deadline) + SILENCE_LIMIT_MS) {
     const silence = `Its deadline passed at ${deadline} with no word from the controller. The last was ${reason}: ${message}`;
     return ownTrouble('ControllerSilent', 'stalled', silence, since);
   }
   const state = severity === 'waiting' && isStalled ? 'stalled' : severity;
   return { state, reason, message, since, isOwn: severity !== 'waiting' && reason !== 'ProgressDeadlineExceeded' };
+}
+
+function deadlineOf(object: KubeObject): string | undefined {
+  return object.status?.ackord?.waitingUntil ?? conditionOf(object, 'Deadline')?.message;
 }
 
 /** The conditions of another generation say nothing of this one, whether good or bad. */

@@ -119,7 +119,8 @@ function addWait(node: Node, target: Node): void {
 function leadsOf(node: Node): Lead[] {
   const { type, object, trouble } = node;
   if (!type || !object || !trouble || !isOurs(type, object) || !isObserved(type, object)) return [];
-  if (type === FIELD_EXPORT) return trouble.isOwn ? [] : [sourceLead(node)];
+  if (type === FIELD_EXPORT)
+    return trouble.isOwn ? [] : [sourceLead(node.name.namespace, object.spec as FieldExportSpec)];
   const isUnresolved = conditionOf(object, 'ACK.ReferencesResolved')?.status === 'False';
   const stated = (object.status?.ackord?.waitsFor ?? []).map(nameOfKey);
   const references = isUnresolved || stated.length > 0 ? referencesIn(node) : [];
@@ -138,8 +139,8 @@ function leadsOf(node: Node): Lead[] {
   ];
 }
 
-function sourceLead({ name: { namespace }, object }: Node): Lead {
-  const { kind, name } = (object?.spec as FieldExportSpec).from.resource;
+function sourceLead(namespace: string, { from }: FieldExportSpec): Lead {
+  const { kind, name } = from.resource;
   // An export goes on from a source that is paused with nothing left to apply.
   const isAtRest = ({ trouble, object: source }: Node): boolean =>
     trouble?.state === 'paused' && source?.status?.ackord?.syncedGeneration === source?.metadata.generation;

@@ -28,11 +28,7 @@ export interface Cause extends Entry {
   waiters: Entry[];
 }
 
-export interface KeptDrift {
-  until: string;
-  changes?: string[];
-  yaml?: string;
-}
+export type KeptDrift = NonNullable<PersistedState['keptDrift']>;
 
 export interface Detail extends Entry, Pick<PersistedState, 'pending' | 'recentChanges' | 'repairedDrift'> {
   id?: string;
@@ -152,7 +148,7 @@ function resultOf(causes: readonly Cause[], isKnown: boolean): Result {
 }
 
 function keptDriftOf({ object }: Node): KeptDrift | undefined {
-  return (object?.status?.ackord as { keptDrift?: KeptDrift } | undefined)?.keptDrift;
+  return object?.status?.ackord?.keptDrift;
 }
 
 function detailOf(node: Node, others: readonly Node[]): Detail {

@@ -1,4 +1,5 @@
 import { expect } from 'vitest';
+import { timestamp } from '../../core/timestamp.ts';
 import { CLI, isolatedEnvironment } from '../sandbox/cli.ts';
 import { test } from '../sandbox/fixture.ts';
 import { parseManifests, type KubeObject } from '../sandbox/kube.ts';
@@ -13,7 +14,7 @@ import { until } from '../sandbox/wait.ts';
 const EC2 = 'ec2.services.k8s.aws';
 
 /** Runs `ackord status` with no AWS settings, as an account that has only these rules in the sandbox's namespace. */
-async function reader({ kube, namespace, kubeconfig, ...sandbox }: Sandbox, name: string, rules: KubeObject[]) {
+async function reader({ kube, namespace, kubeconfig }: Sandbox, name: string, rules: KubeObject[]) {
   const apiGroup = 'rbac.authorization.k8s.io';
   const common = { apiVersion: `${apiGroup}/v1`, metadata: { name } };
   const access = await kube.serviceAccount(name);
@@ -113,6 +114,18 @@ test('an incident is traced to its root causes and followed to its end, with rea
     (await kube.events(web)).find(({ reason }) => reason === 'DriftRepaired'),
   );
   expect(warning).toMatchObject({ type: 'Warning', message: expect.stringContaining(undone) });
+
+  const keptUntil = timestamp(Date.now() + 3_600_000);
+  await kube.annotate(web, { 'ackord/keep-drift-until': keptUntil });
+  await kube.waitFor(web, ({ status: { ackord } }) => ackord.keptDrift);
+  await ec2.authorizeSecurityGroupIngress({ GroupId: status.id, IpPermissions });
+  await kube.waitFor(web, ({ status: { ackord } }) => ackord.keptDrift.yaml);
+  const [all, kept] = await Promise.all([run(), run('securitygroups/web')]);
+  expect(all.stdout).toContain(`SecurityGroup ${namespace}/web, until ${keptUntil}`);
+  const [{ spec: toCommit }] = parseManifests(kept.stdout.split('commit:\n')[1]!) as [KubeObject];
+  expect(toCommit.ingressRules).toContainEqual(
+    tcp(22, { ipRanges: [{ cidrIP: '192.0.2.7/32', description: 'INC-7' }] }),
+  );
 });
 
 test('what could not be read is never called synced, and bad input is named', async ({ sandbox }) => {
