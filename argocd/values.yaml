@@ -23,6 +23,10 @@ ingressHealth: false
 # Fill in the ids of SecurityGroupPolicies that name their groups. This grants patch on those of every watched namespace.
 securityGroupPolicies: false
 
+# More controllers, each for the objects whose label ackord/shard names it, such as {edge: 1, payments: 2}. A number is
+# that shard's weight in the AWS rate share. The shard `default` takes all other objects, and weighs 1 unless listed.
+shards: {}
+
 # See `ackord controller --help`.
 extraArgs: []
 extraEnv: []
@@ -31,6 +35,7 @@ serviceAccount:
   # Such as eks.amazonaws.com/role-arn.
   annotations: {}
 
+# For each shard.
 replicas: 2
 resources:
   requests: {cpu: 50m, memory: 160Mi}

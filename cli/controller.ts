@@ -15,6 +15,10 @@ Examples:
   ackord controller --cluster-id prod --enable-leader-election --watch-namespace network`;
 
 const objectName = is.matching(/^[a-z\d]([a-z\d.-]{0,251}[a-z\d])?$/, 'That is not the name of an object.');
+const shardName = is.matching(
+  /^[a-z]([a-z\d-]{0,38}[a-z\d])?$/,
+  'A shard has a name like edge-1, of at most 40 characters.',
+);
 const tagKey = is.matching(/^(?!ackord\/|aws:).{1,128}$/i, 'A key has at most 128 characters, and no reserved prefix.');
 const tagValue = is.matching(/^.{0,256}$/, 'A value has at most 256 characters.');
 
@@ -30,6 +34,17 @@ const OPTIONS: Record<string, Option[]> = {
   'What it manages:': [
     list('--watch-namespace <names>', 'only these namespaces', is.namespace),
     value('--watch-selectors <selector>', 'only objects that match this label selector', String),
+    list(
+      '--shards <name=weight>',
+      'all shards, with their parts of the rate share',
+      is.pair(shardName, is.wholeNumber(1)),
+    ),
+    value(
+      '--shard <name>',
+      'which of them this is; it serves objects by their label ackord/shard',
+      shardName,
+      'default',
+    ),
     list('--reconcile-resources <kinds>', 'only these kinds', String),
     toggle('--enable-ingress-health', 'record the outcome of each deploy on ALB Ingresses that opt in'),
     toggle('--enable-security-group-policies', 'fill in the ids of SecurityGroupPolicies that name their groups'),
@@ -92,6 +107,16 @@ function conflictIn(flags: ControllerFlags): string | undefined {
     return 'the IAMRoleSelector gate needs --enable-carm=false, so that a role has one source';
   if (flags.requireRole && !flags.enableCarm && !flags.featureGates.IAMRoleSelector)
     return '--require-role needs --enable-carm or the IAMRoleSelector gate';
+  return conflictInShards(flags);
+}
+
+function conflictInShards({ shard, shards, enableLeaderElection, dryRun }: ControllerFlags): string | undefined {
+  const names = shards.map(([name]) => name);
+  const repeated = names.find((name, index) => names.indexOf(name) !== index);
+  if (repeated) return `--shards gives ${repeated} two weights`;
+  if (shard !== 'default' && !names.includes(shard)) return `--shard=${shard} is not among --shards`;
+  if (names.length > 0 && !enableLeaderElection && !dryRun)
+    return '--shards needs --enable-leader-election, as shards tell by their Leases which of them still run';
   return undefined;
 }
 

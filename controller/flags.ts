@@ -9,6 +9,8 @@ export interface ControllerFlags extends PolicyFlags {
 
   watchNamespace: string[];
   watchSelectors?: string;
+  shard: string;
+  shards: [name: string, weight: number][];
   reconcileResources: string[];
   enableIngressHealth: boolean;
   enableSecurityGroupPolicies: boolean;

@@ -11,6 +11,8 @@ import type { Scope } from '../aws/transport.ts';
 import type { Clock } from '../aws/clock.ts';
 import { DEFAULT_SETTINGS, type Settings } from './engine/settings.ts';
 import type { ControllerFlags } from './flags.ts';
+import { shardsOf } from './shards/assignment.ts';
+import { ownRateShare } from './shards/budgets.ts';
 import { hasStatus, NAMESPACES, type KubeObject } from '../kube/api.ts';
 import type { HttpKubeApi } from '../kube/http-api.ts';
 
@@ -42,6 +44,7 @@ export async function settingsOf(setup: Setup): Promise<Settings> {
     cluster: { id: flags.clusterId ?? holder, holder },
     watchNamespaces: flags.watchNamespace,
     labelSelector: flags.watchSelectors,
+    shards: shardsOf(flags.shard, flags.shards),
     mode: flags.mode,
     maxDeletionsPerSweep: flags.maxDeletionsPerSweep ?? Infinity,
     sweepIntervalMs: flags.sweepInterval,
@@ -84,7 +87,7 @@ export function gatewaysOf(
     ...options,
     clock,
     signal,
-    rateShare: flags.awsRateShare,
+    rateShare: ownRateShare(shardsOf(flags.shard, flags.shards), flags.awsRateShare),
     retryBaseMs: flags.retryBase,
     ruleQuota: flags.sgRuleQuota,
     prefixListWeights: Object.fromEntries(flags.prefixListWeights),

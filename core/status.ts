@@ -65,6 +65,8 @@ const persisted = s.object(
     missingSince: s.string({ format: 'date-time', description: 'When AWS first stopped listing the resource.' }),
     attempts: s.list(s.string(), { description: 'Digests of the steps that AWS accepted since the last convergence.' }),
     reconciledAt: s.string({ description: 'The last value of ackord/reconcile-at that was acted on.' }),
+    shard: s.string({ description: 'The only shard that may write for this object, unless that is the default one.' }),
+    readsMayLag: s.boolean({ description: 'Tells other shards that AWS may not show an earlier write yet.' }),
     guards: s.list(s.string(), { description: 'The guards in force.' }),
     pending: s.object(
       { count: s.required(s.integer()), calls: s.required(s.list(s.object(call))) },

@@ -309,6 +309,12 @@ spec:
                     reconciledAt:
                       description: The last value of ackord/reconcile-at that was acted on.
                       type: string
+                    shard:
+                      description: The only shard that may write for this object, unless that is the default one.
+                      type: string
+                    readsMayLag:
+                      description: Tells other shards that AWS may not show an earlier write yet.
+                      type: boolean
                     guards:
                       description: The guards in force.
                       type: array

@@ -6,20 +6,30 @@ metadata:
   {{- with .Values.serviceAccount.annotations }}
   annotations: {{ toJson . }}
   {{- end }}
+{{- $weights := list }}
+{{- range $name, $weight := .Values.shards }}
+{{- $weights = append $weights (printf "%s=%d" $name (int $weight)) }}
+{{- end }}
+{{- range $shard := prepend (omit .Values.shards "default" | keys | sortAlpha) "default" }}
+{{- /* The default shard is the Deployment of a release without shards. Its selector cannot change, so the others' pods must not match it. */}}
+{{- $isDefault := eq $shard "default" }}
+{{- $named := printf "{app.kubernetes.io/name: ackord-shard, ackord/shard: %q}" $shard }}
+{{- $labels := ternary "{app.kubernetes.io/name: ackord}" $named $isDefault }}
+{{- with $ }}
 ---
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  name: ackord
+  name: {{ ternary "ackord" (printf "ackord-shard-%s" $shard) $isDefault }}
   namespace: {{ .Release.Namespace | quote }}
-  labels: {app.kubernetes.io/name: ackord}
+  labels: {{ $labels }}
 spec:
   replicas: {{ .Values.replicas }}
   selector:
-    matchLabels: {app.kubernetes.io/name: ackord}
+    matchLabels: {{ $labels }}
   template:
     metadata:
-      labels: {app.kubernetes.io/name: ackord}
+      labels: {{ $labels }}
       {{- with .Values.podAnnotations }}
       annotations: {{ toJson . }}
       {{- end }}
@@ -35,7 +45,7 @@ spec:
           topologyKey: kubernetes.io/hostname
           whenUnsatisfiable: ScheduleAnyway
           labelSelector:
-            matchLabels: {app.kubernetes.io/name: ackord}
+            matchLabels: {{ $labels }}
       containers:
         - name: controller
           {{- $repository := required "Set image.repository to where you pushed the image." .Values.image.repository }}
@@ -44,6 +54,10 @@ spec:
             - controller
             - --cluster-id={{ required "Set clusterID to a lasting name for this cluster, such as prod." .Values.clusterID }}
             - --enable-leader-election
+            {{- with $weights }}
+            - --shards={{ join "," . }}
+            - --shard={{ $shard }}
+            {{- end }}
             {{- with .Values.watchNamespaces }}
             - {{ printf "--watch-namespace=%s" (join "," .) | quote }}
             {{- end }}
@@ -89,3 +103,5 @@ spec:
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}
             seccompProfile: {type: RuntimeDefault}
+{{- end }}
+{{- end }}

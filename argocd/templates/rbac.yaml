@@ -34,7 +34,16 @@ subjects:
 {{- $watched = concat $watched $sets.policies }}
 {{- end }}
 
-{{- include "ackord.grant" (dict "name" "ackord-self" "namespace" $home "rules" $sets.ownNamespace "home" $home) }}
+{{- $own := $sets.ownNamespace }}
+{{- $leases := list }}
+{{- range omit .Values.shards "default" | keys | sortAlpha }}
+{{- $leases = append $leases (printf "ackord-shard-%s" .) }}
+{{- end }}
+{{- with $leases }}
+{{- $own = append $own (dict "apiGroups" (list "coordination.k8s.io") "resources" (list "leases") "resourceNames" . "verbs" (list "get" "update")) }}
+{{- end }}
+
+{{- include "ackord.grant" (dict "name" "ackord-self" "namespace" $home "rules" $own "home" $home) }}
 
 {{- range .Values.watchNamespaces }}
 {{- include "ackord.grant" (dict "name" $name "namespace" . "rules" $watched "home" $home) }}

@@ -6,6 +6,7 @@ import { keyOf } from '../engine/objects.ts';
 import { beginPass } from '../engine/pass.ts';
 import { servedPlurals } from '../../kube/discovery.ts';
 import { chosenAdapters, gatewaysOf, ownScope, settingsOf, type Setup } from '../setup.ts';
+import { assignedShard } from '../shards/assignment.ts';
 import { openSources } from '../tenancy/sources.ts';
 import { clusterTenancy } from '../tenancy/tenancy.ts';
 import { foresee, type Forecast } from './foresee.ts';
@@ -41,7 +42,8 @@ async function forecastsOf(setup: Setup): Promise<Forecast[]> {
   await Promise.all(Array.from(runtime.catalog.kinds.values(), ({ store }) => store.load()));
   await runtime.commits.load();
 
-  const all = [...runtime.catalog.all()];
+  const { shards } = settings;
+  const all = [...runtime.catalog.all()].filter(({ object }) => assignedShard(shards, object) === shards.own);
   const forecasts: Forecast[] = [];
   for (let start = 0; start < all.length; start += CHUNK) {
     const passes = all.slice(start, start + CHUNK).map(({ watched, object }) => beginPass(runtime, watched, object));

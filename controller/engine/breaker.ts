@@ -4,6 +4,7 @@ import type { PersistedState } from '../../core/status.ts';
 import { digest, listed, show } from '../../core/values.ts';
 import { conditionOf, SYNCED } from './objects.ts';
 import { isDrift, type Pass } from './pass.ts';
+import type { Settings } from './settings.ts';
 
 const ATTEMPTS_PER_STEP = 3;
 /** Stops a plan that is different each time, and so never repeats a step. */
@@ -16,6 +17,10 @@ const SPACINGS = [READ_LAG, 20, READ_LAG];
 const FAILED_CHANGE_SPACING = 300;
 /** In sweeps: drift that returns within this is contested. */
 const CONTEST_MEMORY = 10;
+
+export function readLagMs({ retryBaseMs }: Settings): number {
+  return READ_LAG * retryBaseMs;
+}
 
 /** What a step is for. Unlike its input, that holds no lock token or rule id, which change with each attempt. */
 function signatureOf({ operation, changes, description }: Step): string {
@@ -79,7 +84,7 @@ export function noteAccepted(pass: Pass, step: Step): void {
 }
 
 export function noteUnconfirmed({ transient, runtime }: Pass): void {
-  transient.unconfirmedUntil = runtime.clock.now() + READ_LAG * runtime.settings.retryBaseMs;
+  transient.unconfirmedUntil = runtime.clock.now() + readLagMs(runtime.settings);
 }
 
 /**
@@ -92,8 +97,7 @@ export function mayReadLag({ transient, persisted, runtime, found }: Pass): bool
   // The process before this one may have died in the middle of a generation that never converged.
   const wasInterrupted = generation > 1 && (persisted.syncedGeneration ?? 0) < generation - 1;
   return (
-    now < transient.earlierWritesUntil ||
-    (wasInterrupted && now < runtime.startedAt + READ_LAG * runtime.settings.retryBaseMs)
+    now < transient.earlierWritesUntil || (wasInterrupted && now < runtime.startedAt + readLagMs(runtime.settings))
   );
 }
 

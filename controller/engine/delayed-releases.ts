@@ -2,15 +2,17 @@ import { ANNOTATION } from '../../core/directives.ts';
 import { formatDuration } from '../../core/duration.ts';
 import { elasticIp } from '../../core/ec2/routing/elastic-ip.ts';
 import { displayName, keyOf, OWNER_TAG, type ObjectName } from '../../core/identity.ts';
-import type { Live } from '../../core/kind.ts';
+import type { Kind, Live } from '../../core/kind.ts';
 import { claimantOf } from '../../core/lifecycle/claimant.ts';
 import { formerNames } from '../../core/lifecycle/moves.ts';
 import { heldElsewhere } from '../../core/lifecycle/ownership.ts';
 import { timestamp } from '../../core/timestamp.ts';
+import { sameValue } from '../../core/values.ts';
 import { observe } from '../../aws/adapter.ts';
 import type { Scope } from '../../aws/transport.ts';
 import { hasStatus, type KubeApi, type KubeObject } from '../../kube/api.ts';
 import { CONFIG_MAPS, type ConfigMap } from '../kube/named-object.ts';
+import { freshRead } from '../shards/fresh-read.ts';
 import { removeFinalizer } from './object-writes.ts';
 import { idOf, nameOf, resourceOf } from './objects.ts';
 import { blocked, Superseded, type Outcome, type PlacedPass, type Runtime } from './pass.ts';
@@ -33,6 +35,13 @@ export class ReleaseSchedule {
   readonly #kube: KubeApi;
   readonly #address: { namespace: string; name: string };
   #releases = new Map<string, Release>();
+  #lastChange: Promise<unknown> = Promise.resolve();
+  /** Other shards write to the ConfigMap too. */
+  readonly load = freshRead(() =>
+    this.#inTurn(() => this.#load()).catch((error: unknown) => {
+      if (!hasStatus(error, 403)) throw error;
+    }),
+  );
 
   constructor(kube: KubeApi, namespace: string) {
     this.#kube = kube;
@@ -47,14 +56,27 @@ export class ReleaseSchedule {
     return [...this.#releases];
   }
 
-  async load(): Promise<void> {
-    const stored = await this.#kube.get<ConfigMap>(CONFIG_MAPS, this.#address).catch((error: unknown) => {
-      if (!hasStatus(error, 403)) throw error;
-    });
+  covers(kind: Kind): boolean {
+    return kind.name === elasticIp.name;
+  }
+
+  /** A read that overlapped a write would undo it in memory. */
+  #inTurn(change: () => Promise<void>): Promise<void> {
+    const done = this.#lastChange.then(change);
+    this.#lastChange = done.catch(() => {});
+    return done;
+  }
+
+  async #load(): Promise<void> {
+    const stored = await this.#kube.get<ConfigMap>(CONFIG_MAPS, this.#address);
     this.#releases = new Map(Object.entries(stored?.data ?? {}).flatMap(([id, text]) => parseRelease(id, text)));
   }
 
-  async add(id: string, release: Release): Promise<void> {
+  add(id: string, release: Release): Promise<void> {
+    return this.#inTurn(() => this.#add(id, release));
+  }
+
+  async #add(id: string, release: Release): Promise<void> {
     const data = { [id]: JSON.stringify(release) };
     // Noted first: a write whose reply is lost may have been stored, and must then be cancelled like any other.
     this.#releases.set(id, release);
@@ -73,19 +95,21 @@ export class ReleaseSchedule {
   async cancel(id: string | undefined, name?: ObjectName): Promise<void> {
     for (const [other, { object }] of this.entries()) {
       if (other !== id && !(name && keyOf(nameOf(object)) === keyOf(name))) continue;
-      await this.#kube.patch(CONFIG_MAPS, this.#address, { data: { [other]: null } }).catch((error: unknown) => {
-        if (!hasStatus(error, 404)) throw error;
+      await this.#inTurn(async () => {
+        await this.#kube.patch(CONFIG_MAPS, this.#address, { data: { [other]: null } }).catch((error: unknown) => {
+          if (!hasStatus(error, 404)) throw error;
+        });
+        this.#releases.delete(other);
       });
-      this.#releases.delete(other);
     }
   }
 
   /** Whether the ConfigMap still says so. An operator may have taken the entry out to keep the address. */
   async isStillDue(id: string, release: Release): Promise<boolean> {
-    const stored = await this.#kube.get<ConfigMap>(CONFIG_MAPS, this.#address);
-    if (this.#releases.get(id) !== release) return false;
-    if (stored?.data?.[id] === undefined) this.#releases.delete(id);
-    return this.#releases.has(id);
+    await this.#inTurn(() => this.#load());
+    // A cancellation may have begun during that read.
+    await this.#lastChange;
+    return sameValue(this.#releases.get(id), release);
   }
 }
 
@@ -140,6 +164,7 @@ export async function releaseWhenDue(runtime: Runtime, releases: ReleaseSchedule
   const { clock, settings, signal, events, log } = runtime;
   const failures = new Map<string, string>();
   while (!signal.aborted) {
+    await releases.load().catch((error: unknown) => log.warn({ error: String(error) }, 'releases not read'));
     for (const [id, release] of releases.entries()) {
       if (!(clock.now() >= Date.parse(release.dueAt)) || settings.mode === 'paused') continue;
       await settle(runtime, releases, id, release).catch((error: unknown) => {

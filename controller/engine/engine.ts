@@ -4,8 +4,11 @@ import type { KubeObject } from '../../kube/api.ts';
 import { EventRecorder } from '../kube/events.ts';
 import { Commits } from '../order/commits.ts';
 import { Waiters } from '../order/waiters.ts';
+import { isSharded, serves } from '../shards/assignment.ts';
+import { handOver, isChangingHands } from '../shards/hand-over.ts';
+import { noteReferencesOf } from '../shards/other-shards.ts';
 import { noteReplacedSpec } from './applied.ts';
-import { Catalog, type OnChange } from './catalog.ts';
+import { Catalog, type OnChange, type WatchedKind } from './catalog.ts';
 import type { Environment } from './environment.ts';
 import { WindowEnds } from './keep-window.ts';
 import { idOf, isDeleting, isSynced, keyOf, nameOf, nameOfKey } from './objects.ts';
@@ -66,12 +69,12 @@ export class Engine {
 
   /** Resolves once every kind is listed. The engine then runs until the environment's signal aborts. */
   async start(): Promise<void> {
-    const { catalog, commits, signal } = this.runtime;
+    const { catalog, commits, settings, signal } = this.runtime;
     const kinds = [...catalog.kinds.values()];
     // No pass may run before all are listed: it would take an object that is not loaded yet for one that is gone.
     await Promise.all([commits.start(), ...kinds.map(({ store }) => store.start(signal))]);
     this.#isStarted = true;
-    this.wake((object) => !isSynced(object));
+    this.wake((object) => !isSynced(object) || !serves(settings.shards, object));
     for (const { object } of catalog.all()) this.#windowEnds.follow(object, undefined);
     const sweeper = new Sweeper(this.runtime, this.#queue);
     for (const watched of kinds) void sweeper.run(watched);
@@ -81,8 +84,7 @@ export class Engine {
   /** Queues a pass for some objects, as when configuration that applies to them has changed. */
   wake(applies: (object: KubeObject) => boolean, priority: Priority = 'routine'): void {
     if (!this.#isStarted) return;
-    for (const { object } of this.runtime.catalog.all())
-      if (applies(object)) this.#queue.add(keyOf(nameOf(object)), priority);
+    for (const { object } of this.runtime.catalog.all()) if (applies(object)) this.#enqueue(object, priority);
   }
 
   /** After the signal has aborted: resolves once the writes that were under way have been recorded. */
@@ -94,7 +96,9 @@ export class Engine {
   async #renewDeletionCap(): Promise<void> {
     const { clock, settings, signal } = this.runtime;
     while (!signal.aborted) {
-      await clock.sleep(settings.sweepIntervalMs, signal);
+      // Shards divide the cap anew for each sweep, so their counts must start again together.
+      const past = isSharded(settings.shards) ? clock.now() % settings.sweepIntervalMs : 0;
+      await clock.sleep(settings.sweepIntervalMs - past, signal);
       this.runtime.deletionsThisSweep = 0;
     }
   }
@@ -107,14 +111,14 @@ export class Engine {
   }
 
   async #work(key: string): Promise<void> {
-    const { catalog, transient, log, settings } = this.runtime;
+    const { catalog, log, settings } = this.runtime;
     const name = nameOfKey(key);
     const [watched, object] = [catalog.kinds.get(name.kind), catalog.get(name)];
     if (!watched || !object) return;
     try {
-      const pass = beginPass(this.runtime, watched, object);
-      transient.set(key, pass.transient);
-      const delayMs = await reconcile(pass);
+      const delayMs = await (serves(settings.shards, object)
+        ? this.#reconcile(key, watched, object)
+        : handOver(this.runtime, watched, object));
       if (delayMs !== undefined) this.#queue.addAfter(key, delayMs);
     } catch (error) {
       log.error({ ...name, err: error }, 'unexpected error');
@@ -122,15 +126,30 @@ export class Engine {
     }
   }
 
+  #reconcile(key: string, watched: WatchedKind, object: KubeObject): Promise<number | undefined> {
+    const pass = beginPass(this.runtime, watched, object);
+    this.runtime.transient.set(key, pass.transient);
+    return reconcile(pass);
+  }
+
   #onChange(kind: Kind, current: KubeObject | undefined, previous: KubeObject | undefined): void {
     const { catalog, observer } = this.runtime;
     observer?.onObjectChange?.(kind, current, previous);
     const waiters = this.#waiters.afterChange(current, previous, catalog);
     noteReplacedSpec(this.runtime, kind, current, previous);
+    if (current) this.#followShard(kind, current, previous);
     if (!this.#isStarted) return;
     this.#windowEnds.follow(current, previous);
-    for (const key of waiters) this.#queue.add(key, 'urgent');
+    this.#hurry(waiters.flatMap((key) => catalog.get(nameOfKey(key)) ?? []));
     this.#queueAffected(kind, current, previous);
+  }
+
+  #followShard(kind: Kind, current: KubeObject, previous: KubeObject | undefined): void {
+    const { shards } = this.runtime.settings;
+    const isServed = serves(shards, current);
+    const isEdit = !previous || !asksTheSame(current, previous);
+    if (!isServed && isEdit) noteReferencesOf(this.runtime, kind, current);
+    if (this.#isStarted && previous && !(isServed && serves(shards, previous))) this.#enqueue(current, 'urgent');
   }
 
   #queueAffected(kind: Kind, current: KubeObject | undefined, previous: KubeObject | undefined): void {
@@ -149,7 +168,14 @@ export class Engine {
   }
 
   #hurry(objects: readonly KubeObject[]): void {
-    for (const object of objects) this.#queue.add(keyOf(nameOf(object)), 'urgent');
+    for (const object of objects) this.#enqueue(object, 'urgent');
+  }
+
+  #enqueue(object: KubeObject, priority: Priority): void {
+    const { catalog, settings } = this.runtime;
+    const watched = catalog.kinds.get(object.kind) as WatchedKind;
+    if (serves(settings.shards, object) || isChangingHands(this.runtime, watched, object))
+      this.#queue.add(keyOf(nameOf(object)), priority);
   }
 }
 

@@ -44,6 +44,8 @@ export interface Environment {
   signal: AbortSignal;
   /** Asked just before each AWS write. A leader whose lease may have lapsed must answer false. */
   mayWrite?(): boolean;
+  /** Whether another shard has been silent for so long that it cannot be writing. */
+  hasShardStopped?(shard: string): Promise<boolean>;
   /** Set while another controller acts on the object's kind. */
   rivalController?(kind: Kind, object: KubeObject): Block | undefined;
   /** Without it, an object waits out the release delay itself. */

@@ -8,6 +8,7 @@ import { withDefaults } from '../../core/plan/planner.ts';
 import { timestamp } from '../../core/timestamp.ts';
 import { sameValue } from '../../core/values.ts';
 import { observe, type ReadRequest } from '../../aws/adapter.ts';
+import { catchUpOnMoves } from '../shards/other-shards.ts';
 import { claimantFor, clusterOf } from './claimants.ts';
 import { isCreateRecent, isOutcomeUnknown } from './intent.ts';
 import { conditionOf, idOf, SYNCED } from './objects.ts';
@@ -48,6 +49,7 @@ export async function readById(pass: PlacedPass, id: string): Promise<Live | und
 /** Reads what `find` chooses from, or says why a read that lacks the object's resource proves nothing yet. */
 export async function readCandidates(pass: PlacedPass, { isOnlyRead, expectsRival }: Lookout): Promise<Live[] | Block> {
   const { adapter, aws, runtime, desired } = pass;
+  await catchUpOnMoves(pass);
   const [object, cluster] = [claimantFor(pass), clusterOf(runtime, pass.kind)];
   const id = storedId(object, cluster);
   const stored = id ? await readById(pass, id) : undefined;
@@ -65,6 +67,7 @@ export async function readCandidates(pass: PlacedPass, { isOnlyRead, expectsRiva
   if (!hasOwn && (expectsRival || mayHaveRival(pass))) raws.push(...(await rivalsOf(pass)));
   const distinct = new Map(raws.map((raw) => [adapter.idOf(raw), raw])).values();
   const lives = await Promise.all(Array.from(distinct, (raw) => observe(adapter, aws, raw, readRequest(pass, 'full'))));
+  if (!hasOwn) await catchUpOnMoves(pass);
   // Another object may have taken or offered a resource meanwhile. Not having read that one would lead to a create.
   if (!hasOwn && !sameValue(soughtBy(claimantFor(pass), cluster, hasOwn), { ids, owners }))
     return {

@@ -13,6 +13,7 @@ import type { KubeObject } from '../../kube/api.ts';
 import type { EventRecorder } from '../kube/events.ts';
 import type { Store } from '../kube/store.ts';
 import type { Commits } from '../order/commits.ts';
+import { adviceOnLabel } from '../shards/assignment.ts';
 import type { Catalog, WatchedKind } from './catalog.ts';
 import type { Environment } from './environment.ts';
 import { noteWindow } from './keep-window.ts';
@@ -118,7 +119,7 @@ export function beginPass(runtime: Runtime, { adapter, store }: WatchedKind, obj
       objectNameOf: (id) => runtime.catalog.standInFor(id),
     }),
     extraConditions: [],
-    advisories,
+    advisories: [...advisories, ...adviceOnLabel(settings.shards, object)],
   };
 }
 

@@ -5,6 +5,7 @@ import { digest, listed, sameValue } from '../../core/values.ts';
 import { AwsError, requestIdOf } from '../../aws/errors.ts';
 import { backoff } from '../../aws/clock.ts';
 import type { KubeObject } from '../../kube/api.ts';
+import { serves } from '../shards/assignment.ts';
 import { breakerBlock, noteAccepted, noteUnconfirmed } from './breaker.ts';
 import { blockFor } from './failures.ts';
 import { noteChange, noteUnansweredChange } from './history.ts';
@@ -41,6 +42,7 @@ export function asksTheSame({ metadata: a }: KubeObject, { metadata: b }: KubeOb
 export function assertStillWanted({ runtime, store, name, found, orderedBy }: Pass): void {
   const latest = store.get(name);
   if (!latest || !asksTheSame(latest, found)) throw new Superseded('the object changed');
+  if (!serves(runtime.settings.shards, latest)) throw new Superseded('another shard has the object');
   if (orderedBy !== undefined && orderedBy !== runtime.commits.versionFor(found))
     throw new Superseded('another commit has begun');
   if (runtime.signal.aborted || runtime.mayWrite?.() === false || runtime.settings.mode === 'paused') {

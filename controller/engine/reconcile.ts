@@ -7,6 +7,7 @@ import { SEVERITY_OF } from '../../core/reasons.ts';
 import { AwsError } from '../../aws/errors.ts';
 import { backoff } from '../../aws/clock.ts';
 import { KubeError } from '../../kube/api.ts';
+import { catchUpOnReleases, watchForRivals } from '../shards/other-shards.ts';
 import { assess, assessUnread } from './assess.ts';
 import { converge, STILL_CHANGING } from './converge.ts';
 import { create } from './create.ts';
@@ -64,23 +65,22 @@ function blockOf(decision: Decision): Block {
 
 /** Stores the id of a resource that was found, before any call is made on it. */
 async function take(pass: PlacedPass, { action, live, persisted }: Keeping): Promise<Live | Block> {
-  const { beingTaken, events, releases } = pass.runtime;
+  const { beingTaken, events } = pass.runtime;
   const isNew = live.id !== idOf(pass.kind, pass.object);
   // Two objects that reach for one resource at once would each find it free, so the second waits to see the first's claim.
   const claims = isNew && !pass.readOnly;
   if (claims && beingTaken.has(live.id))
     return { reason: 'ConcurrentChange', message: `Another object is asking for ${live.id} too.` };
+  const hasRival = watchForRivals(pass, live);
   remember(pass, persisted);
   pass.live = live;
-  if (!isNew) return live;
-  pass.persisted.missingSince = undefined;
-  if (claims) beingTaken.add(live.id);
-  try {
-    if (claims) await releases?.cancel(live.id);
-    await writeStatus(pass, statusWithId(pass, live.id, live.arn));
-  } finally {
-    if (claims) beingTaken.delete(live.id);
+  if (!isNew) {
+    // The pass that stored the id may have failed before it could look.
+    if (pass.persisted.adopted && (await hasRival())) throw new Superseded('another object has the id too');
+    return live;
   }
+  pass.persisted.missingSince = undefined;
+  await (claims ? claim(pass, live, hasRival) : writeStatus(pass, statusWithId(pass, live.id, live.arn)));
   const { reason, verb } =
     persisted.adopted && action !== 'move'
       ? { reason: 'Adopted', verb: pass.readOnly ? 'Reading' : 'Adopted' }
@@ -88,6 +88,22 @@ async function take(pass: PlacedPass, { action, live, persisted }: Keeping): Pro
   events.record(pass.object, { type: 'Normal', reason, message: `${verb} ${live.id}.` });
   // What a read covers depends on the ledger, which has only now come with the resource.
   return persisted.ledger ? ((await readById(pass, live.id)) ?? STILL_CHANGING) : live;
+}
+
+async function claim(pass: PlacedPass, { id, arn }: Live, hasRival: () => Promise<boolean>): Promise<void> {
+  const { beingTaken, releases } = pass.runtime;
+  const unclaimed = pass.object.status ?? {};
+  beingTaken.add(id);
+  try {
+    await catchUpOnReleases(pass);
+    await releases?.cancel(id);
+    await writeStatus(pass, statusWithId(pass, id, arn));
+    if (!(await hasRival())) return;
+    await writeStatus(pass, unclaimed);
+    throw new Superseded('an object of another shard has asked for the resource too');
+  } finally {
+    beingTaken.delete(id);
+  }
 }
 
 export function adviseOnAdoption({ directives, kind, advisories }: Pass, live: Live): void {

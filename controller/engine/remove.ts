@@ -1,4 +1,5 @@
 import type { Decision } from '../../core/lifecycle/decide.ts';
+import { catchUpOnMoves } from '../shards/other-shards.ts';
 import { assess, assessUnread } from './assess.ts';
 import { MOST_ROUNDS, STILL_CHANGING } from './converge.ts';
 import { UNKNOWN_OUTCOME } from './create.ts';
@@ -13,6 +14,7 @@ export async function remove(unplaced: Pass): Promise<Outcome> {
   if (!hasFinalizer(unplaced)) return { type: 'released' };
   // A deletion cannot be called off. Argo CD makes the object again once it is gone, and that finds the resource.
   if (await unplaced.runtime.commits.wantsBack(unplaced.object)) return release(unplaced, 'Git has the object again');
+  await catchUpOnMoves(unplaced);
   const pass = await assessUnread(unplaced);
   if ('action' in pass) return leaveAlone(unplaced, pass);
   for (let round = 0; round < MOST_ROUNDS; round++) {

@@ -1,4 +1,5 @@
 import { DEFAULT_POLICY_FLAGS, policyOf, type Policy } from '../../core/lifecycle/policy.ts';
+import { shardsOf, type Shards } from '../shards/assignment.ts';
 
 export type FleetMode = Policy['mode'];
 
@@ -6,6 +7,7 @@ export interface Settings extends Policy {
   /** Empty for all. */
   watchNamespaces: readonly string[];
   labelSelector?: string;
+  shards: Shards;
   maxDeletionsPerSweep: number;
   /** Passes at once, for each kind and place. They mostly wait, and the more there are, the more a read serves. */
   concurrency: number;
@@ -20,6 +22,7 @@ export interface Settings extends Policy {
 export const DEFAULT_SETTINGS: Omit<Settings, 'cluster'> = {
   ...policyOf(DEFAULT_POLICY_FLAGS),
   watchNamespaces: [],
+  shards: shardsOf(),
   maxDeletionsPerSweep: Infinity,
   concurrency: 100,
   sweepIntervalMs: 60_000,

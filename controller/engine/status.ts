@@ -3,6 +3,8 @@ import type { Block } from '../../core/plan/plan.ts';
 import { fromAws } from '../../core/schema/from-aws.ts';
 import type { Status } from '../../core/status.ts';
 import { compact, type Fields } from '../../core/values.ts';
+import { isSharded } from '../shards/assignment.ts';
+import { mayReadLag } from './breaker.ts';
 import { conditionsFor } from './conditions.ts';
 import { notePause, withDeadline } from './deadline.ts';
 import { idOf } from './objects.ts';
@@ -36,6 +38,7 @@ function settledFields(pass: Pass, block: Block | undefined): Status {
       pending: undefined,
     }),
     guards: guardsOf(pass),
+    readsMayLag: (block && isSharded(pass.runtime.settings.shards) && mayReadLag(pass)) || undefined,
   };
   return { observedGeneration: generation, conditions: conditionsFor(pass, shown), ackord: compact(persisted) };
 }

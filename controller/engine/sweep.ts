@@ -6,6 +6,7 @@ import { sameValue } from '../../core/values.ts';
 import { completed } from '../../aws/adapter.ts';
 import type { Gateway } from '../../aws/gateway.ts';
 import type { KubeObject } from '../../kube/api.ts';
+import { serves } from '../shards/assignment.ts';
 import { assessUnread } from './assess.ts';
 import type { WatchedKind } from './catalog.ts';
 import { claimantFor, clusterOf } from './claimants.ts';
@@ -108,7 +109,7 @@ export class Sweeper {
 
   async #check(watched: WatchedKind, object: KubeObject, listed: (aws: Gateway) => Promise<Listed>): Promise<void> {
     const key = keyOf(nameOf(object));
-    if (this.#queue.has(key)) return;
+    if (this.#queue.has(key) || !serves(this.#runtime.settings.shards, object)) return;
     const isSettled = isSynced(object) && (await this.#isSettled(watched, object, listed).catch(() => false));
     if (!isSettled) this.#queue.add(key, 'routine');
   }

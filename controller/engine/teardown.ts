@@ -7,6 +7,8 @@ import { listed } from '../../core/values.ts';
 import { hasStatus, NAMESPACES, type KubeObject } from '../../kube/api.ts';
 import { isCrdBeingDeleted } from '../kube/crd-state.ts';
 import { awaitQuiet, holdsOnDeletion } from '../order/restrained.ts';
+import { isSharded } from '../shards/assignment.ts';
+import { ownDeletionCap, sweepNumber } from '../shards/budgets.ts';
 import { STILL_CHANGING } from './converge.ts';
 import { delayRelease } from './delayed-releases.ts';
 import { notePending } from './history.ts';
@@ -98,11 +100,12 @@ function inUseBlock({ runtime, name }: Pass, live: Live, dependents: Dependent[]
 }
 
 function admit({ transient, runtime }: Pass): Block | undefined {
-  const { maxDeletionsPerSweep: cap } = runtime.settings;
+  const { maxDeletionsPerSweep: cap, shards, sweepIntervalMs } = runtime.settings;
   if (transient.deletion) return undefined;
-  if (runtime.deletionsThisSweep >= cap) {
+  if (runtime.deletionsThisSweep >= ownDeletionCap(shards, cap, sweepNumber(runtime.clock.now(), sweepIntervalMs))) {
+    const which = isSharded(shards) ? `Shard ${shards.own}'s part of the cap` : 'The cap';
     const remedy = `It goes in a later sweep. If it was deleted by mistake, set ${ANNOTATION.deletionPolicy}: retain on it now.`;
-    return { reason: 'DeletionCapReached', message: `The cap of ${cap} deletions per sweep is reached. ${remedy}` };
+    return { reason: 'DeletionCapReached', message: `${which} of ${cap} deletions per sweep is reached. ${remedy}` };
   }
   runtime.deletionsThisSweep += 1;
   transient.deletion = 'admitted';

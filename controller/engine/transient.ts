@@ -28,6 +28,8 @@ export interface TransientState {
   unconfirmedUntil: number;
   /** The same, for writes made for an earlier generation. */
   earlierWritesUntil: number;
+  /** The watches have shown every edit that came before this epoch, whichever shard acts on it. */
+  hasSeenOtherShards?: boolean;
   deletion?: 'admitted' | 'accepted';
   /** A status write got no answer. It may have been stored, so our copy cannot show that another is needless. */
   isStatusInDoubt?: boolean;

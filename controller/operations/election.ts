@@ -2,13 +2,13 @@ import type { Logger } from 'pino';
 import type { Clock } from '../../aws/clock.ts';
 import { hasStatus, isPassing, type Address, type KubeApi, type Metadata, type Resource } from '../../kube/api.ts';
 
-const LEASES: Resource = { apiVersion: 'coordination.k8s.io/v1', plural: 'leases', hasOwnConnections: true };
+export const LEASES: Resource = { apiVersion: 'coordination.k8s.io/v1', plural: 'leases', hasOwnConnections: true };
 
 /** As parts of the lease's duration. The last third is for a write that was already on its way. */
 const WRITABLE_PART = 2 / 3;
 const POLL_PART = 2 / 15;
 
-interface Lease {
+export interface Lease {
   apiVersion: string;
   kind: string;
   metadata: Metadata;

@@ -4,6 +4,7 @@ import type { AwsError } from '../../aws/errors.ts';
 import type { Call } from '../../aws/transport.ts';
 import type { Engine } from '../engine/engine.ts';
 import { conditionOf, isSynced } from '../engine/objects.ts';
+import { serves, type Shards } from '../shards/assignment.ts';
 import type { KubeObject } from '../../kube/api.ts';
 import type { Reply } from './serve.ts';
 
@@ -52,6 +53,7 @@ export class Metrics {
   ]);
   readonly #queueDepth = this.#gauge('ackord_queue_depth', 'Objects that wait for a worker.');
   readonly #leader = this.#gauge('ackord_leader', '1 on the replica that acts.');
+  readonly #shardLeader = this.#gauge('ackord_shard_leader', '1 for the shard that this replica leads.', ['shard']);
   readonly #mode = this.#gauge('ackord_fleet_mode', '1 for the mode in force.', ['mode']);
   readonly #convergence = new Histogram({
     name: 'ackord_converge_seconds',
@@ -62,7 +64,9 @@ export class Metrics {
   });
   #engine: Engine | undefined;
 
-  constructor() {
+  constructor({ weights }: Shards) {
+    // Every replica names every shard, so that one with no replica at all still has a series to alert on.
+    for (const shard of weights.keys()) this.#shardLeader.set({ shard }, 0);
     collectDefaultMetrics({ register: this.#registry, eventLoopMonitoringPrecision: 100 });
   }
 
@@ -97,12 +101,14 @@ export class Metrics {
   #measure({ runtime: { catalog, settings }, queueDepth }: Engine): void {
     for (const gauge of [this.#stalled, this.#mode]) gauge.reset();
     this.#leader.set(1);
+    this.#shardLeader.set({ shard: settings.shards.own }, 1);
     this.#queueDepth.set(queueDepth);
     this.#mode.set({ mode: settings.mode }, 1);
     for (const [kind, { store }] of catalog.kinds) {
       for (const state of STATES) this.#objects.set({ kind, state }, 0);
       for (const drifted of ['true', 'false']) this.#keeping.set({ kind, drifted }, 0);
       for (const object of store.values()) {
+        if (!serves(settings.shards, object)) continue;
         const kept = object.status?.ackord?.keptDrift;
         if (kept) this.#keeping.inc({ kind, drifted: String(kept.changes !== undefined) });
         const state = stateOf(object);

@@ -6,6 +6,8 @@ import { sameValue } from '../../core/values.ts';
 import manifest from '../../package.json' with { type: 'json' };
 import { AwsError } from '../../aws/errors.ts';
 import { backoff } from '../../aws/clock.ts';
+import type { Scope } from '../../aws/transport.ts';
+import { readLagMs } from '../engine/breaker.ts';
 import { ReleaseSchedule, releaseWhenDue } from '../engine/delayed-releases.ts';
 import { Engine } from '../engine/engine.ts';
 import type { Settings } from '../engine/settings.ts';
@@ -15,6 +17,9 @@ import { hasStatus, isPassing, type KubeObject } from '../../kube/api.ts';
 import { CONFIG_MAPS, isPermitted, storeOfOne, type ConfigMap } from '../kube/named-object.ts';
 import { PolicyFiller } from '../pod-groups/filler.ts';
 import { chosenAdapters, gatewaysOf, ownScope, settingsOf, type Setup } from '../setup.ts';
+import { DEFAULT_SHARD, leaseNameOf, shardsOf } from '../shards/assignment.ts';
+import { ownRateShare } from '../shards/budgets.ts';
+import { leaseWatch } from '../shards/lease-watch.ts';
 import { openSources } from '../tenancy/sources.ts';
 import { clusterTenancy } from '../tenancy/tenancy.ts';
 import { AckWatch } from './ack-watch.ts';
@@ -30,7 +35,7 @@ const LOOKS_AT_CRDS = 5;
 /** The life of the controller's process: checks, election, the engine, and a bounded end. */
 export class Service {
   readonly #setup: Setup;
-  readonly #metrics = new Metrics();
+  readonly #metrics: Metrics;
   readonly #election: Election | undefined;
   #engine: Engine | undefined;
   #exporter: Exporter | undefined;
@@ -40,16 +45,21 @@ export class Service {
   #fail: (error: unknown) => void = () => {};
 
   constructor(setup: Setup) {
-    const { flags, kube } = setup;
+    const { flags } = setup;
     this.#setup = setup;
+    this.#metrics = new Metrics(shardsOf(flags.shard, flags.shards));
     if (!flags.enableLeaderElection) return;
     this.#election = new Election({
       ...setup,
-      lease: { namespace: flags.leaderElectionNamespace ?? kube.ownNamespace, name: flags.leaderElectionId },
+      lease: { namespace: this.#leaseNamespace, name: leaseNameOf(flags.leaderElectionId, flags.shard) },
       identity: `${hostname()}_${randomUUID()}`,
       durationMs: flags.leaderElectionLeaseDuration,
       elapsed: () => performance.now(),
     });
+  }
+
+  get #leaseNamespace(): string {
+    return this.#setup.flags.leaderElectionNamespace ?? this.#setup.kube.ownNamespace;
   }
 
   /** Resolves once the signal has aborted and work has ended. When it rejects, the process must exit at once. */
@@ -90,6 +100,14 @@ export class Service {
       tenancy: clusterTenancy(own, sources, flags),
       gateways: gatewaysOf(this.#setup, { onCall: (call, error) => this.#metrics.onCall(call, error) }),
       mayWrite: () => this.#election?.isLeading ?? true,
+      hasShardStopped: leaseWatch({
+        kube,
+        namespace: this.#leaseNamespace,
+        electionId: flags.leaderElectionId,
+        durationMs: flags.leaderElectionLeaseDuration,
+        marginMs: readLagMs(settings),
+        elapsed: () => performance.now(),
+      }),
       rivalController: (kind, object) => ack.blockFor(kind, object),
       releases,
       observer: {
@@ -103,15 +121,22 @@ export class Service {
     });
     this.#engine = engine;
     await engine.start();
-    void releaseWhenDue(engine.runtime, releases);
     this.#metrics.follow(engine);
+    if (flags.shard === DEFAULT_SHARD) await this.#startFleetWork(engine, releases, own);
+    const { account, region } = own;
+    const { cluster, mode } = settings;
+    const shard = { shard: flags.shard, rateShare: ownRateShare(settings.shards, flags.awsRateShare) };
+    log.info({ version: manifest.version, ...cluster, ...shard, account, region, mode }, 'controller started');
+  }
+
+  /** This work sends few calls or none to AWS, and one shard does it for all. */
+  async #startFleetWork(engine: Engine, releases: ReleaseSchedule, own: Scope): Promise<void> {
+    const { flags } = this.#setup;
+    void releaseWhenDue(engine.runtime, releases);
     if (flags.enableFieldExportReconciler) await this.#startExporter(engine);
     if (flags.enableSecurityGroupPolicies) this.#policyFiller = new PolicyFiller(engine.runtime);
     void this.#policyFiller?.run();
     if (flags.enableIngressHealth) await new IngressWatcher(engine.runtime, engine.runtime.gateways(own)).start();
-    const { account, region } = own;
-    const { cluster, mode } = settings;
-    log.info({ version: manifest.version, ...cluster, account, region, mode }, 'controller started');
   }
 
   /** A replica that stands by is ready too, or a rolling update would never replace the leader. */

@@ -11,6 +11,8 @@ import { readById } from '../engine/locate.ts';
 import { idOf } from '../engine/objects.ts';
 import { beginPass, type Pass, type Runtime } from '../engine/pass.ts';
 import { place } from '../engine/prepare.ts';
+import { serves } from '../shards/assignment.ts';
+import { mayLagElsewhere } from '../shards/other-shards.ts';
 import { resolvedSpec, type Reading } from './cluster-peers.ts';
 
 const reads = new WeakMap<KubeObject, { until: number; live: Promise<Live | undefined> }>();
@@ -21,6 +23,7 @@ export async function readPeer(runtime: Runtime, object: KubeObject): Promise<Re
   // A pass for an earlier version may still be writing, or its writes may not show yet.
   const latest = runtime.transient.get(keyOf(unplaced.name));
   if ((latest && latest !== unplaced.transient) || mayReadLag(unplaced)) return 'unsettled';
+  if (!serves(runtime.settings.shards, object) && mayLagElsewhere(object)) return 'unsettled';
   const { kind } = unplaced;
   let read = reads.get(object);
   if (!read || runtime.clock.now() >= read.until) {

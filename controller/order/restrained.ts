@@ -16,6 +16,7 @@ import { isDeleting } from '../engine/objects.ts';
 import { isDrift, type PlacedPass } from '../engine/pass.ts';
 import { assertStillWanted } from '../engine/perform.ts';
 import { readingOf } from '../engine/spec-reading.ts';
+import { awaitWatches } from '../shards/other-shards.ts';
 import { ClusterPeers } from './cluster-peers.ts';
 import { awaitingCommit } from './commits.ts';
 import { readPeer } from './read-peer.ts';
@@ -71,7 +72,8 @@ export async function holdsOnDeletion(pass: PlacedPass, live: Live): Promise<Blo
   const self = selfOf(pass, live, undefined);
   if (!isOrdered(self, new ClusterPeers(pass.runtime, self))) return [];
   await awaitQuiet(pass);
-  return (await restraintOf(pass, self, live)).blocks;
+  const lag = await awaitWatches(pass, relatedKinds(pass.kind.name));
+  return lag ? [lag] : (await restraintOf(pass, self, live)).blocks;
 }
 
 function selfOf({ kind, name, found }: PlacedPass, live: Live, wanted: TaggedSpec | undefined): Peer {
@@ -89,6 +91,8 @@ async function awaitCommit(pass: PlacedPass, isNew: boolean): Promise<Block | un
   await runtime.commits.catchUp(pass, true);
   pass.orderedBy = runtime.commits.versionFor(pass.found);
   if (!runtime.commits.knows(pass) && !isNew) await awaitQuiet(pass);
+  const lag = await awaitWatches(pass, relatedKinds(kind.name));
+  if (lag) return lag;
   const missing = await runtime.commits.missing(pass, relatedKinds(kind.name));
   const consent = consentIn(pass);
   if (!missing || consent.isGiven('gap')) return undefined;

@@ -14,6 +14,13 @@ spec:
             severity: critical
           annotations:
             summary: No replica is acting, so changes from Git wait and drift stays.
+        - alert: AckordShardHasNoLeader
+          expr: max by (shard) (ackord_shard_leader) == 0 and on () max(ackord_leader) == 1
+          for: 5m
+          labels:
+            severity: critical
+          annotations:
+            summary: No replica of shard {{ $labels.shard }} is acting. Start it, or label its objects for another.
         - alert: AckordObjectsStalled
           expr: sum by (kind, reason) (ackord_stalled_objects) > 0
           for: 10m

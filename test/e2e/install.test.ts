@@ -4,6 +4,7 @@ import {
   ALL_COMPONENTS,
   ARGO_CD,
   buildOverlay,
+  flagsIn,
   launchOf,
   ofKind,
   outputOf,
@@ -26,9 +27,7 @@ async function startInstalled(sandbox: Sandbox, installed: KubeObject[]) {
   const { namespace } = sandbox;
   await until('RBAC to count', () => may(access, { namespace, verb: 'create', resource: 'events' }));
   const { args, env } = launchOf(installed);
-  const flags = args.slice(1).map((arg) => /^--([^=]+)(?:=(.*))?$/.exec(arg)!.slice(1));
-  const given = Object.fromEntries(flags.map(([name, value]) => [name, value ?? true]));
-  return { access, controller: await sandbox.startController(given, { access, env }) };
+  return { access, controller: await sandbox.startController(flagsIn(args), { access, env }) };
 }
 
 async function expectWholeLife({ kube, ec2 }: Sandbox, tags: object) {

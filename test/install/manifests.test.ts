@@ -71,6 +71,8 @@ test.for([
   [{ region: '' }, /Set region/],
   [{ image: {} }, /Set image.repository/],
   [{ watchNamespace: ['a'] }, /watchNamespace/],
+  [{ shards: { Edge: 1 } }, /Edge/],
+  [{ shards: { edge: 0 } }, /edge/],
 ] as const)('the chart refuses %j', async ([values, message]) => {
   await expect(renderChart({ ...REQUIRED_VALUES, ...values })).rejects.toThrow(message);
 });

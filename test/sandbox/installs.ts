@@ -1,5 +1,6 @@
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Flags } from './cli.ts';
 import { parseManifests, type KubeObject } from './kube.ts';
 import { projectPath } from './paths.ts';
 import { runProgram, temporaryDirectory, type ProgramOptions } from './process.ts';
@@ -54,6 +55,12 @@ export function launchOf(objects: KubeObject[]): { args: string[]; env: Record<s
   };
   const env = Object.fromEntries(container.env.map((variable: KubeObject) => [variable.name, valueOf(variable)]));
   return { env, args: container.args.map((arg: string) => arg.replace(/\$\((\w+)\)/g, (_, name) => env[name])) };
+}
+
+/** A pod's arguments, in the form that the sandbox starts a controller with. */
+export function flagsIn(args: string[]): Flags {
+  const flags = args.slice(1).map((arg) => /^--([^=]+)(?:=(.*))?$/.exec(arg)!.slice(1));
+  return Object.fromEntries(flags.map(([name, value]) => [name, value ?? true]));
 }
 
 const emptyDirs = ['tmp', 'var-files', 'plugins', 'ssh-known-hosts', 'tls-certs'].map((name) => ({

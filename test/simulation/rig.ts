@@ -6,10 +6,13 @@ import { gatewayPool } from '../../aws/gateways.ts';
 import type { Call } from '../../aws/transport.ts';
 import { Engine } from '../../controller/engine/engine.ts';
 import { DEFAULT_SETTINGS, type Settings } from '../../controller/engine/settings.ts';
+import { shardsOf, type Shards } from '../../controller/shards/assignment.ts';
+import { ownRateShare } from '../../controller/shards/budgets.ts';
 import { KubeError, type KubeApi } from '../../kube/api.ts';
 import { createMemoryAws } from '../sandbox/proxy/memory/memory.ts';
 import { diceFor, type Dice } from './dice.ts';
 import { MemoryKube, type KubeCall } from './memory-kube.ts';
+import { checkWriter, scatter, SHARDS } from './sharding.ts';
 import { singleTenancy } from './single-tenancy.ts';
 import { VirtualClock } from './virtual-clock.ts';
 
@@ -19,6 +22,11 @@ export type Aws = ReturnType<typeof createMemoryAws>;
 export interface Bug {
   adapter?(adapter: Adapter): Adapter;
   kube?(kube: KubeApi, rig: Rig): KubeApi;
+}
+
+export interface Variant extends Bug {
+  /** Three engines, each with watches of its own. With `scattered`, objects get and change their shards at random. */
+  shards?: 'scattered' | 'labelled';
 }
 
 const SCOPE = { account: '123456789012', region: 'us-east-1', partition: 'aws' };
@@ -38,11 +46,11 @@ export class Rig {
   kubeFaultRate = 0;
   protected readonly settings: Partial<Settings> = {};
   readonly #kinds: readonly string[];
-  readonly #bug: Bug;
+  readonly #bug: Variant;
   readonly #startedAt: number;
   #running?: AbortController;
 
-  constructor(seed: number, kinds: readonly string[], bug: Bug = {}) {
+  constructor(seed: number, kinds: readonly string[], bug: Variant = {}) {
     this.clock = new VirtualClock(seed);
     this.dice = diceFor(seed * 7919 + 1);
     this.aws = createMemoryAws({ clock: this.clock, seed, settings: { rateLimits: true } });
@@ -50,6 +58,7 @@ export class Rig {
     this.#kinds = kinds;
     this.#bug = bug;
     this.#startedAt = this.clock.now();
+    if (bug.shards === 'scattered') scatter(this, (line) => this.tell(line));
   }
 
   tell(line: string): void {
@@ -74,14 +83,24 @@ export class Rig {
     this.crash();
     const { signal } = (this.#running = new AbortController());
     setMaxListeners(0, signal);
+    const names = this.#bug.shards ? SHARDS : ['default'];
+    const weights = names.map((name): [string, number] => [name, 1]);
+    for (const name of names) this.#startEngine(shardsOf(name, weights), signal);
+  }
+
+  #startEngine(shards: Shards, signal: AbortSignal): void {
     const { clock } = this;
     const around = <T>(call: KubeCall, perform: () => T) =>
       this.#overNetwork(signal, async () => this.#askKube(call, perform));
     const kube = this.kube.connect({ around, watchLag: () => this.dice.below(this.kubeFaultRate > 0 ? 1500 : 20) });
     const transport = (call: Call) => this.#overNetwork(signal, () => this.deliver(call, signal));
-    const write = (line: string) => this.violate('Never silent', `the controller logged ${line}`);
+    const write = (line: string) => {
+      const record = JSON.parse(line);
+      if (record.level >= pino.levels.values.error!) this.violate('Never silent', `the controller logged ${line}`);
+      else checkWriter(this, shards.own, record);
+    };
     void new Engine({
-      settings: { ...DEFAULT_SETTINGS, ...this.settings, cluster: { id: 'simulation', holder: 'holder' } },
+      settings: { ...DEFAULT_SETTINGS, ...this.settings, shards, cluster: { id: 'simulation', holder: 'holder' } },
       adapters: adapters
         .filter(({ kind }) => this.#kinds.includes(kind.name))
         .map((adapter) => this.#bug.adapter?.(adapter) ?? adapter),
@@ -89,12 +108,12 @@ export class Rig {
       gateways: gatewayPool(() => transport, {
         clock,
         signal,
-        rateShare: 0.5,
+        rateShare: ownRateShare(shards, 0.5),
         retryBaseMs: DEFAULT_SETTINGS.retryBaseMs,
       }),
       tenancy: singleTenancy(SCOPE),
       clock,
-      log: pino({ level: 'error' }, { write }),
+      log: pino({ level: this.#bug.shards ? 'info' : 'error' }, { write }),
       signal,
     }).start();
   }

@@ -11,17 +11,18 @@ const text = { type: 'string' } as const;
 const { values } = parseArgs({
   options: {
     commits: { type: 'boolean' },
+    shards: { type: 'boolean' },
     seed: text,
     from: { ...text, default: '1' },
     count: { ...text, default: '10000' },
     jobs: { ...text, default: String(availableParallelism()) },
   },
 });
-const { commits } = values;
+const { commits, shards } = values;
 const pathOf = (relative: string) => fileURLToPath(new URL(relative, import.meta.url));
 
 async function tellStory(seed: number): Promise<boolean> {
-  const { rig, report } = await (await import('./seed.ts')).runSeed({ seed, commits });
+  const { rig, report } = await (await import('./seed.ts')).runSeed({ seed, commits, shards });
   console.log([...rig.story, report ?? `seed ${seed} passed`].join('\n'));
   return !report;
 }
@@ -41,7 +42,7 @@ async function dealSeeds(program: string, first: number, count: number): Promise
     await answer();
     while (progress.dealt < count) {
       const seed = first + progress.dealt++;
-      worker.send({ seed, commits });
+      worker.send({ seed, commits, shards });
       const [result] = (await answer()) ?? [];
       if (!result) throw new Error(`seed ${seed} ended its process`);
       if (result.report) console.log(result.report);

@@ -6,6 +6,7 @@ export interface Job {
   seed: number;
   /** Whole commits, and not edits of single objects. */
   commits?: boolean;
+  shards?: boolean;
 }
 
 export interface Result {
@@ -16,10 +17,13 @@ export interface Result {
   report?: string;
 }
 
-export async function runSeed({ seed, commits }: Job): Promise<Result> {
-  const { stage: rig, tally } = commits ? await simulateCommits(seed) : { stage: await simulate(seed), tally: {} };
+export async function runSeed({ seed, commits, shards }: Job): Promise<Result> {
+  const variant = shards ? ({ shards: 'scattered' } as const) : {};
+  const { stage: rig, tally } = commits
+    ? await simulateCommits(seed, variant)
+    : { stage: await simulate(seed, variant), tally: {} };
   const [violation] = rig.violations;
-  const command = `npm run simulate -- ${commits ? '--commits ' : ''}--seed ${seed}`;
+  const command = `npm run simulate -- ${commits ? '--commits ' : ''}${shards ? '--shards ' : ''}--seed ${seed}`;
   return {
     rig,
     counts: { passed: Number(!violation), failed: Number(!!violation), awsCalls: rig.aws.calls.length, ...tally },

@@ -1,7 +1,7 @@
 import { NAMES, peerOf, randomDesign } from './designs.ts';
 import { somethingHappens } from './happenings.ts';
 import { isSynced, mismatch, watchPromises } from './promises.ts';
-import type { Bug } from './rig.ts';
+import type { Variant } from './rig.ts';
 import { World } from './world.ts';
 
 const HAPPENINGS = 30;
@@ -57,7 +57,7 @@ async function checkQuiet(world: World): Promise<void> {
 }
 
 /** One run: random happenings under the promises' watch, then convergence, then silence. */
-export async function simulate(seed: number, bug?: Bug): Promise<World> {
+export async function simulate(seed: number, bug?: Variant): Promise<World> {
   const world = new World(seed, bug);
   const { clock, dice, aws } = world;
   const hasFailed = () => world.violations.length + aws.failures.length > 0;

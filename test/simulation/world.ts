@@ -1,5 +1,5 @@
 import { kindOf, manifestOf, NAMES, type Design } from './designs.ts';
-import { Rig, type Bug } from './rig.ts';
+import { Rig, type Variant } from './rig.ts';
 import { Truth } from './truth.ts';
 
 export interface Version {
@@ -20,7 +20,7 @@ export class World extends Rig {
   readonly forgetful = new Set<string>();
   isUserWriting = false;
 
-  constructor(seed: number, bug?: Bug) {
+  constructor(seed: number, bug?: Variant) {
     super(
       seed,
       NAMES.map((name) => kindOf(name).kind),

@@ -1,4 +1,4 @@
-import type { Bug } from '../rig.ts';
+import type { Variant } from '../rig.ts';
 import { conditionOf, Delivery, healthOf, rendered } from './delivery.ts';
 import { firstCommit, nextCommit } from './history.ts';
 import { describeEdit, differences, KINDS, namesOf, type Layout } from './layout.ts';
@@ -35,7 +35,7 @@ export class CommitRun {
   readonly #troubles: Troubles;
   readonly #delivery: Delivery;
 
-  constructor(seed: number, bug?: Bug) {
+  constructor(seed: number, bug?: Variant) {
     const [themeName, theme] = Object.entries(THEMES)[seed % 4]!;
     const stage = (this.stage = new Stage(
       seed,
@@ -199,7 +199,7 @@ export class CommitRun {
 }
 
 /** One run: a first commit, then one to three more under the referee's watch, and at last AWS must match Git. */
-export async function simulateCommits(seed: number, bug?: Bug): Promise<CommitRun> {
+export async function simulateCommits(seed: number, bug?: Variant): Promise<CommitRun> {
   const run = new CommitRun(seed, bug);
   await run.play();
   for (const failure of run.stage.aws.failures)
