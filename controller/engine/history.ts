@@ -70,6 +70,8 @@ function noteUndone(pass: Pass, effects: readonly Effect[], call: Omit<Repair, '
 /** An idle object keeps the baseline that it has, even none, so that its status is not written for this alone. */
 export function noteBaseline(pass: Pass, live: Live): void {
   const { persisted, kind } = pass;
+  // Changes that are kept for a time must still be known as made by hand when a commit ends that time.
+  if (persisted.keptDrift?.changes && persisted.baseline) return;
   if (isDrift(pass) && !persisted.attempts && !isAnotherResource(pass, live)) return;
   keep(pass, { baseline: Baseline.of(live, itemsOf(kind, live)).toString() });
 }

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { adapters } from '../../aws/adapters.ts';
+import { timestamp } from '../../core/timestamp.ts';
 import type { KubeObject } from '../sandbox/kube.ts';
 import { cidrs, ec2Object, prefixList, ref, securityGroup, tcp, vpc } from '../sandbox/manifests.ts';
 import { clientOver } from '../sandbox/proxy/memory/memory.ts';
@@ -84,6 +85,18 @@ test('the revert of an unfinished commit and a group that is made again are no d
   await clock.run(10 * MINUTE);
   expect(find(web()).status.id).not.toBe(status.id);
   expect(warnings()).toEqual([]);
+});
+
+test('a rule that was kept through one commit is reported when the next ends the keeping', async () => {
+  const { clock, converge, allow, undone } = account('VPC', 'SecurityGroup');
+  const annotations = { 'ackord/keep-drift-until': timestamp(clock.now() + 60 * MINUTE) };
+  const keeping = (group: KubeObject) => ({ ...group, metadata: { ...group.metadata, annotations } });
+  const [, { status }] = await converge(vpc(), keeping(web(80)));
+  await allow(status.id, 22);
+  await converge(keeping(web(443)));
+  expect(undone(web())).toEqual([]);
+  await converge({ ...web(8443), metadata: { name: 'web', annotations: { 'ackord/keep-drift-until': '' } } });
+  expect(undone(web())).toEqual(['removed from ingressRules: tcp 22 from 10.0.0.0/8']);
 });
 
 test('a repair whose reply is lost is recorded all the same', async () => {
