@@ -1,18 +1,32 @@
 import type { Flags } from '../sandbox/cli.ts';
 import { kubeRequest } from '../sandbox/kube-client.ts';
 import { holds } from '../sandbox/kube.ts';
+import type { Call } from '../sandbox/proxy/faults.ts';
 import { startSandbox, type Sandbox } from '../sandbox/sandbox.ts';
 import { until } from '../sandbox/wait.ts';
 import { groupOf, indexes, nameOf, rulesOf } from './groups.ts';
 import { inParallel } from './measure.ts';
+import { releasedCli, WITHOUT_NEWER_FLAGS } from './released.ts';
 
 const REGIONS = ['us-east-1', 'us-west-2', 'eu-west-1', 'eu-central-1', 'ap-south-1'];
-export const PATIENT = { timeoutMs: 1_800_000, intervalMs: 1000 };
+export type Build = 'current' | 'released';
+export const PATIENT = { timeoutMs: 900_000, intervalMs: 1000 };
 
 /** The controller with its own default timings, talking straight to the API server. */
-export function startAsShipped(sandbox: Sandbox, flags: Flags = {}) {
+export async function startAsShipped(sandbox: Sandbox, flags: Flags = {}, build: Build = 'current') {
   const defaults = { 'retry-base': undefined, 'sweep-interval': undefined, 'aws-consistency-window': undefined };
-  return sandbox.startController({ ...defaults, ...flags }, { access: sandbox.kube.access });
+  const cli = build === 'released' ? await releasedCli() : undefined;
+  const all = { ...defaults, ...WITHOUT_NEWER_FLAGS, ...flags };
+  return sandbox.startController(all, { access: sandbox.kube.access, cli });
+}
+
+/** As `kubectl apply` without `--server-side` leaves an object, and Argo CD by default. */
+function withLastApplied(manifest: any) {
+  const annotations = {
+    ...manifest.metadata.annotations,
+    'kubectl.kubernetes.io/last-applied-configuration': `${JSON.stringify(manifest)}\n`,
+  };
+  return { ...manifest, metadata: { ...manifest.metadata, annotations } };
 }
 
 export async function allSynced({ kube }: Sandbox): Promise<void> {
@@ -28,13 +42,20 @@ async function storeConverged({ kube, namespace }: Sandbox, manifest: any, final
   await kubeRequest(kube.access, `${path}/${metadata.name}/status`, { method: 'PUT', body: withStatus });
 }
 
+export interface FleetOptions {
+  count: number;
+  regionCount?: number;
+  /** The build that gives the objects their status, and that `start` starts. */
+  build?: Build;
+}
+
 export type Fleet = Awaited<ReturnType<typeof convergedFleet>>;
 
 /**
  * Converged groups and no running controller. Creating them at AWS's rate would take most of the benchmark's time, so
  * they are put into AWS directly, and all but each region's first get a copy of the status that the controller gave that.
  */
-export async function convergedFleet(count: number, regionCount = 1) {
+export async function convergedFleet({ count, regionCount = 1, build }: FleetOptions) {
   const sandbox = await startSandbox();
   const { kube, proxy, accountId: account, namespace } = sandbox;
   const holder = (await kube.get('Namespace/kube-system')).metadata.uid;
@@ -53,9 +74,10 @@ export async function convergedFleet(count: number, regionCount = 1) {
   const manifestOf = (index: number, extra = 0) => {
     const { vpcID, region } = placeOf(index);
     const group = groupOf(index, { vpcRef: undefined, vpcID }, extra);
-    return { ...group, metadata: { ...group.metadata, annotations: { 'services.k8s.aws/region': region } } };
+    const annotations = { 'services.k8s.aws/region': region };
+    return withLastApplied({ ...group, metadata: { ...group.metadata, namespace, annotations } });
   };
-  const apply = (index: number, extra = 0) => kube.apply(manifestOf(index, extra));
+  const start = (flags?: Flags) => startAsShipped(sandbox, flags, build);
 
   const ids: string[] = [];
   await inParallel(indexes(count), async (index) => {
@@ -78,8 +100,8 @@ export async function convergedFleet(count: number, regionCount = 1) {
     await aws.call('AuthorizeSecurityGroupIngress', { GroupId, IpPermissions: rulesOf(index).map(permission) });
     ids[index] = GroupId;
   });
-  await inParallel(indexes(regionCount), apply);
-  const controller = await startAsShipped(sandbox);
+  await inParallel(indexes(regionCount), (index) => kube.apply(manifestOf(index)));
+  const controller = await start();
   await allSynced(sandbox);
   await controller.stop();
   const models = await kube.list('SecurityGroup');
@@ -92,7 +114,9 @@ export async function convergedFleet(count: number, regionCount = 1) {
   return {
     sandbox,
     ids,
-    apply,
+    start,
+    /** Adds `extra` rules by a merge patch, which is what a client-side apply sends. */
+    apply: (index: number, extra: number) => kube.patch(`SecurityGroup/${nameOf(index)}`, manifestOf(index, extra)),
     /** Opens a port by hand, and resolves `removed` once the controller has closed it. */
     meddle: async (index: number) => {
       const [GroupId, since] = [ids[index], proxy.calls.length];
@@ -106,7 +130,31 @@ export async function convergedFleet(count: number, regionCount = 1) {
 }
 
 /** Runs a scenario on a fleet, and always takes the fleet down. */
-export async function withFleet<T>(size: [count: number, regions?: number], scenario: (fleet: Fleet) => Promise<T>) {
-  const fleet = await convergedFleet(...size);
+export async function withFleet<T>(options: FleetOptions, scenario: (fleet: Fleet) => Promise<T>) {
+  const fleet = await convergedFleet(options);
   return scenario(fleet).finally(() => fleet.sandbox.close());
+}
+
+/** Runs a scenario for both builds at once, each on a fleet of its own, so that the machine's load falls on both alike. */
+export function besideRelease<T>(count: number, scenario: (fleet: Fleet) => Promise<T>): Promise<[T, T]> {
+  return Promise.all([withFleet({ count }, scenario), withFleet({ count, build: 'released' }, scenario)]);
+}
+
+/** The first page of a sweep over the groups. */
+export const isListing = ({ operation, input }: Call) =>
+  operation === 'DescribeSecurityGroups' && !input.Filters && !input.NextToken;
+
+/** Resolves as AWS answers the first page of the next sweep, which fixes what that sweep will see. */
+export async function nextListing({ proxy }: Sandbox): Promise<void> {
+  let unsubscribe!: () => void;
+  let timer!: NodeJS.Timeout;
+  try {
+    await new Promise<void>((resolve, reject) => {
+      unsubscribe = proxy.after((call) => isListing(call) && resolve());
+      timer = setTimeout(() => reject(new Error('No sweep began')), PATIENT.timeoutMs);
+    });
+  } finally {
+    unsubscribe();
+    clearTimeout(timer);
+  }
 }

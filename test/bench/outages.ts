@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { allSynced, startAsShipped, withFleet } from './fleet.ts';
+import { allSynced, withFleet } from './fleet.ts';
 import { seconds, timed, type Figure } from './measure.ts';
 
 const OUTAGE_MS = 120_000;
 
 /** Each outage has a drift inside it and an edit at its edge, and ends when both are done and all is synced. */
 export const outages = () =>
-  withFleet([200], async ({ sandbox, apply, meddle }): Promise<Figure[]> => {
-    const controller = await startAsShipped(sandbox);
+  withFleet({ count: 200 }, async ({ sandbox, start, apply, meddle }): Promise<Figure[]> => {
+    const controller = await start();
     const recovery = async (what: string, drift: { removed(): Promise<unknown> }): Promise<Figure> => {
       const elapsed = await timed(() => drift.removed().then(() => allSynced(sandbox)));
       const result = `all synced ${seconds(elapsed)} after it ends`;

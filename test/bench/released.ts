@@ -28,8 +28,12 @@ async function buildOnce(): Promise<string> {
     // With today's libraries on both sides, a difference is our own code's.
     symlinkSync(projectPath('node_modules'), join(cwd, 'node_modules'));
     await outputOf(process.execPath, ['--import', 'tsx', 'scripts/build.ts'], { cwd });
-    if (!existsSync(cli)) renameSync(join(cwd, 'dist'), dist);
+    renameSync(join(cwd, 'dist'), dist);
     return cli;
+  } catch (error) {
+    // Another scenario may have built it meanwhile.
+    if (existsSync(cli)) return cli;
+    throw error;
   } finally {
     rmSync(cwd, { recursive: true, force: true });
   }

@@ -1,15 +1,15 @@
-import { startAsShipped, withFleet } from './fleet.ts';
+import { withFleet } from './fleet.ts';
 import { idle, seconds, timed, usageOf, type Figure } from './measure.ts';
 
 const REGIONS = 5;
 
 /** From starting the process to repairing the last object, which takes loading and comparing them all. */
 const coldStart = (count: number) =>
-  withFleet([count, REGIONS], async ({ sandbox, meddle }) => {
+  withFleet({ count, regionCount: REGIONS }, async ({ start, meddle }) => {
     const drift = await meddle(count - 1);
     let controller;
     const elapsed = await timed(async () => {
-      controller = await startAsShipped(sandbox);
+      controller = await start();
       await drift.removed();
     });
     await idle(controller);

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { projectPath } from '../sandbox/paths.ts';
 import { memoryChart } from './chart.ts';
-import { allSynced, startAsShipped, withFleet } from './fleet.ts';
+import { allSynced, withFleet } from './fleet.ts';
 import { median, usageOf, type Figure } from './measure.ts';
 
 const MINUTES = 20;
@@ -10,8 +10,8 @@ const SAMPLES_PER_MINUTE = 12;
 const LIMIT = 200;
 
 export const soak = () =>
-  withFleet([1000], async ({ sandbox, apply, meddle }): Promise<Figure[]> => {
-    const controller = await startAsShipped(sandbox);
+  withFleet({ count: 1000 }, async ({ sandbox, start, apply, meddle }): Promise<Figure[]> => {
+    const controller = await start();
     const samples: number[] = [];
     for (let tick = 0; tick < MINUTES * SAMPLES_PER_MINUTE; tick++) {
       await Promise.all([sleep(60_000 / SAMPLES_PER_MINUTE), tick % 2 === 0 ? apply(tick, 1) : meddle(500 + tick)]);

@@ -8,7 +8,7 @@ const REVOKE = ['RevokeSecurityGroupIngress'];
 
 /** A group that sweeps have stopped comparing. Its VPC is not watched, so only a sweep can notice any change below. */
 async function idleGroup() {
-  const observe = vi.fn(securityGroupAdapter.kind.observe);
+  const observe = vi.fn((raw) => securityGroupAdapter.kind.observe(raw));
   const account = wafAccount('us-east-1', [
     { ...securityGroupAdapter, kind: { ...securityGroupAdapter.kind, observe } },
   ]);
