@@ -49,12 +49,12 @@ function isPlain(value: unknown): value is Fields {
 }
 
 function sameFields(a: Fields, b: Fields): boolean {
-  const namesIn = (fields: Fields): string[] => Object.keys(fields).filter((name) => fields[name] !== undefined);
-  const names = namesIn(a);
-  return (
-    names.length === namesIn(b).length &&
-    names.every((name) => Object.hasOwn(b, name) && b[name] !== undefined && sameValue(a[name], b[name]))
-  );
+  for (const name in a) {
+    if (a[name] === undefined) continue;
+    if (!Object.hasOwn(b, name) || b[name] === undefined || !sameValue(a[name], b[name])) return false;
+  }
+  for (const name in b) if (b[name] !== undefined && (!Object.hasOwn(a, name) || a[name] === undefined)) return false;
+  return true;
 }
 
 /** Sorted, with repeats dropped. */

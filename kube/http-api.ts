@@ -21,6 +21,8 @@ const WATCH_SECONDS = 30;
 const WATCH_SILENCE_MS = (WATCH_SECONDS + 10) * 1000;
 const PAGE_SIZE = 250;
 
+type Pool = 'shared' | 'own' | 'watches';
+
 interface Request {
   method?: string;
   path: string;
@@ -28,7 +30,7 @@ interface Request {
   body?: object;
   signal?: AbortSignal;
   timeoutMs?: number;
-  hasOwnConnections?: boolean;
+  pool?: Pool;
 }
 
 interface Page {
@@ -43,7 +45,7 @@ function requestFor(resource: Resource, { namespace, name }: Partial<Address>, s
   const { apiVersion, plural, hasOwnConnections } = resource;
   const parts = [namespace && 'namespaces', namespace, plural, name, subresource].flatMap((part) => part || []);
   const path = `/${apiVersion.includes('/') ? 'apis' : 'api'}/${apiVersion}/${parts.map(encodeURIComponent).join('/')}`;
-  return { path, hasOwnConnections };
+  return { path, pool: hasOwnConnections ? 'own' : 'shared' };
 }
 
 /**
@@ -53,7 +55,7 @@ function requestFor(resource: Resource, { namespace, name }: Partial<Address>, s
 export class HttpKubeApi implements KubeApi {
   readonly #config = new KubeConfig();
   readonly #server: string;
-  readonly #agents: { shared: http.Agent; own: http.Agent };
+  readonly #agents: Record<Pool, http.Agent>;
 
   /** With no file, it reads the standard kubeconfig, or the pod's service account. */
   constructor(context?: string, file?: string) {
@@ -65,7 +67,8 @@ export class HttpKubeApi implements KubeApi {
     this.#server = cluster.server.replace(/\/$/, '');
     const pool = (maxFreeSockets: number): http.Agent =>
       new (this.#protocol().Agent)({ keepAlive: true, maxFreeSockets, timeout: 20_000 });
-    this.#agents = { shared: pool(16), own: pool(1) };
+    // Watches end together, and each one whose connection was not kept would cost a TLS handshake twice a minute.
+    this.#agents = { shared: pool(16), own: pool(1), watches: pool(Infinity) };
   }
 
   /** The namespace of the kubeconfig's context, or of the pod. */
@@ -105,7 +108,13 @@ export class HttpKubeApi implements KubeApi {
     signal: AbortSignal,
   ): Promise<void> {
     const query = { ...from, watch: true, allowWatchBookmarks: true, timeoutSeconds: WATCH_SECONDS };
-    const request = { ...requestFor(resource, { namespace }), query, signal, timeoutMs: WATCH_SILENCE_MS };
+    const request: Request = {
+      ...requestFor(resource, { namespace }),
+      pool: 'watches',
+      query,
+      signal,
+      timeoutMs: WATCH_SILENCE_MS,
+    };
     await this.#send(request, async (response, timer) => {
       const lines = createInterface({ input: response });
       try {
@@ -172,11 +181,11 @@ export class HttpKubeApi implements KubeApi {
   }
 
   /** Made anew for each request, since tokens rotate. */
-  async #options({ method, hasOwnConnections }: Request): Promise<RequestOptions> {
+  async #options({ method, pool = 'shared' }: Request): Promise<RequestOptions> {
     const contentType = method === 'PATCH' ? 'application/merge-patch+json' : 'application/json';
     const options: RequestOptions = { headers: { 'Content-Type': contentType, 'User-Agent': 'ackord' } };
     await this.#config.applyToHTTPSOptions(options);
-    const agent = this.#agents[hasOwnConnections ? 'own' : 'shared'];
+    const agent = this.#agents[pool];
     return this.#config.getCurrentCluster()?.proxyUrl ? options : { ...options, agent };
   }
 }

@@ -33,6 +33,7 @@ export const securityGroupAdapter: Adapter<GroupSpec, RawGroup> = {
   async complete(aws, raw, { spec, depth }) {
     const pairs = rulesIn(spec).flatMap((rule) => rule.userIDGroupPairs ?? []);
     const names = new Set(pairs.flatMap(({ groupID, groupName }) => (groupName && !groupID ? [groupName] : [])));
+    if (names.size === 0 && depth === 'sweep') return raw;
     const [named, ownRules] = await Promise.all([
       Promise.all([...names].map((name) => groupsNamed(aws, name))),
       depth === 'full' ? rulesOf(aws, raw.GroupId ?? '') : undefined,

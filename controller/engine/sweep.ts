@@ -132,7 +132,8 @@ export class Sweeper {
     if (matched && sameValue(matched, inputs) && sameValue(statusFor(pass, undefined), object.status)) return true;
     pass.live = kind.observe(raw);
     if (!wouldChangeNothing(pass)) return false;
-    this.#matched.set(object, inputs);
+    // Telling which changes are kept takes more than these inputs.
+    if (!pass.persisted.keptDrift) this.#matched.set(object, inputs);
     return true;
   }
 }

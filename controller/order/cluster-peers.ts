@@ -2,14 +2,15 @@ import { readDirectives } from '../../core/directives.ts';
 import { displayName, keyOf, type ObjectName } from '../../core/identity.ts';
 import type { Kind, TaggedSpec } from '../../core/kind.ts';
 import { perObject, type Peer, type Peers } from '../../core/order/peers.ts';
-import { referencesOf, resolveReferences, standInFor, type ObjectReference } from '../../core/references.ts';
-import { sameValue, valueAt } from '../../core/values.ts';
+import { standInFor, type ObjectReference } from '../../core/references.ts';
+import { valueAt } from '../../core/values.ts';
 import type { KubeObject } from '../../kube/api.ts';
 import type { WatchedKind } from '../engine/catalog.ts';
 import { waitsFor } from '../engine/deadline.ts';
 import { conditionOf, idOf, isDeleting, isSynced, nameOf, SYNCED } from '../engine/objects.ts';
 import type { Runtime } from '../engine/pass.ts';
 import { retentionOf } from '../engine/release.ts';
+import { resolvedWith } from '../engine/resolved-spec.ts';
 import { readingOf } from '../engine/spec-reading.ts';
 import { hasNoEdit } from '../engine/unapplied.ts';
 import { Commits } from './commits.ts';
@@ -20,9 +21,6 @@ export type Reading = { live: TaggedSpec | undefined; wanted?: TaggedSpec } | 'u
 /** What a stored object gave when it was last asked, so that a fleet of passes does not work it out again. */
 interface Memo {
   manages?: boolean;
-  references?: ObjectReference[];
-  values?: string[];
-  resolved?: TaggedSpec;
 }
 
 const memoOf = perObject<KubeObject, Memo>(() => ({}));
@@ -173,10 +171,5 @@ export function resolvedSpec({ catalog }: Runtime, kind: Kind, object: KubeObjec
     const target = catalog.get({ ...reference, kind: reference.target.kind });
     return (valueAt(target, reference.target.field) as string | undefined) || standInFor(reference);
   };
-  const memo = memoOf(object);
-  memo.references ??= referencesOf(kind, spec, namespace);
-  const values = memo.references.map(valueOf);
-  if (!sameValue(values, memo.values))
-    Object.assign(memo, { values, resolved: resolveReferences(kind, spec, namespace, valueOf) });
-  return memo.resolved;
+  return resolvedWith(kind, spec, namespace, valueOf);
 }

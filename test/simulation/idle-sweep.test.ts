@@ -1,5 +1,6 @@
 import { expect, test, vi } from 'vitest';
 import { securityGroupAdapter } from '../../aws/ec2/security-group.ts';
+import { timestamp } from '../../core/timestamp.ts';
 import { condition } from '../sandbox/kube.ts';
 import { cidrs, securityGroup, tcp, vpc } from '../sandbox/manifests.ts';
 import { MINUTE, wafAccount } from './waf-account.ts';
@@ -89,6 +90,19 @@ test('an idle sweep sees default tags, the role and the region change', async ()
   tenancy.place = () => ({ scope: { ...scope, region: 'eu-west-1' } });
   await sweep();
   expect(condition(now(), 'Ready').reason).toBe('LocationChanged');
+});
+
+test('an idle sweep sees each change that is kept, and the end of the time for that', async () => {
+  const { clock, converge, web, now, sweep, rest, openByHand, writesDuring } = await idleGroup();
+  const until = timestamp(clock.now() + 10 * MINUTE);
+  await converge({ ...web, metadata: { ...web.metadata, annotations: { 'ackord/keep-drift-until': until } } });
+  await clock.run(3 * MINUTE);
+  await openByHand();
+  expect(await sweep()).toEqual([]);
+  expect(now().status.ackord.keptDrift).toMatchObject({ until, changes: [expect.stringContaining('22')] });
+  expect(await writesDuring(() => clock.run(Date.parse(until) - clock.now() - 1000))).toEqual([]);
+  expect(await sweep()).toEqual(REVOKE);
+  await rest();
 });
 
 test('an idle sweep sees the group deleted by hand', async () => {
