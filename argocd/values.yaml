@@ -16,6 +16,9 @@ watchNamespaces: []
 # the namespaces' own annotations, such as their default region, then have no effect.
 holderID: ''
 
+# The longest that ackord/keep-drift-until lasts, by default 24h. '0' forbids it.
+maxKeepDrift: ''
+
 # Serve FieldExports. This grants get and patch on the ConfigMaps of every watched namespace.
 fieldExports: true
 # Record outcomes on ALB Ingresses that opt in.

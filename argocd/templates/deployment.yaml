@@ -64,6 +64,11 @@ spec:
             {{- with .Values.holderID }}
             - {{ printf "--holder-id=%s" . | quote }}
             {{- end }}
+            {{- if not (kindIs "invalid" .Values.maxKeepDrift) }}
+            {{- with toString .Values.maxKeepDrift }}
+            - {{ printf "--max-keep-drift=%s" . | quote }}
+            {{- end }}
+            {{- end }}
             {{- if not .Values.fieldExports }}
             - --enable-field-export-reconciler=false
             {{- end }}

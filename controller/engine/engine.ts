@@ -60,7 +60,9 @@ export class Engine {
       laneOf: (key) => this.#laneOf(key),
       work: (key) => this.#work(key),
     });
-    this.#windowEnds = new WindowEnds(environment, (key) => this.#queue.add(key, 'urgent'));
+    this.#windowEnds = new WindowEnds(environment, (key) =>
+      this.#hurry([this.runtime.catalog.get(nameOfKey(key)) ?? []].flat()),
+    );
   }
 
   get queueDepth(): number {

@@ -71,10 +71,16 @@ test.for([
   [{ region: '' }, /Set region/],
   [{ image: {} }, /Set image.repository/],
   [{ watchNamespace: ['a'] }, /watchNamespace/],
+  [{ maxKeepDrift: '1d' }, /maxKeepDrift/],
   [{ shards: { Edge: 1 } }, /Edge/],
   [{ shards: { edge: 0 } }, /edge/],
 ] as const)('the chart refuses %j', async ([values, message]) => {
   await expect(renderChart({ ...REQUIRED_VALUES, ...values })).rejects.toThrow(message);
+});
+
+test.for(['8h', 0])('the chart passes on maxKeepDrift: %s', async (maxKeepDrift) => {
+  const { args } = launchOf(await renderChart({ ...REQUIRED_VALUES, maxKeepDrift }));
+  expect(args).toContain(`--max-keep-drift=${maxKeepDrift}`);
 });
 
 test('with a holder id and no exports, the namespaced chart is granted nothing wide and no ConfigMap to write', async () => {
