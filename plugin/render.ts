@@ -23,7 +23,7 @@ import { mergeSyncOptions } from './sync-options.ts';
 import { isTest } from './tests/recognize.ts';
 import { orderWaves } from './waves/waves.ts';
 import { checkWorkloads } from './workloads/check.ts';
-import { isFilledPolicy } from './workloads/policies.ts';
+import { isFilledPolicy, setApartFromPasted } from './workloads/policies.ts';
 
 export interface Settings {
   parameters?: Parameters;
@@ -144,6 +144,7 @@ function assemble(
   const tests = read.filter(({ manifest }) => isTest(manifest));
   // A second render replaces the lists of members that the first one added.
   const objects = read.filter((object) => !isTest(object.manifest) && !isMemberList(object));
+  objects.filter(isFilledPolicy).forEach(setApartFromPasted);
   reportDuplicates(objects, problems);
   if (!settings.merged) reportMisfits(objects, problems);
   orderWaves(objects, parameters.waves, problems);

@@ -4,6 +4,9 @@ import { groupOf } from '../../core/kind.ts';
 import { POD_GROUPS, POLICY, printPodGroups, readPodGroups, type PodGroup } from '../../core/pod-groups.ts';
 import { annotate, annotationOf } from '../annotations.ts';
 import type { RenderedObject } from '../objects.ts';
+import { fieldsAt, stringAt } from '../values.ts';
+
+const FILLED_SUFFIX = '-ackord';
 
 type GroupName = ObjectName & { group: string };
 
@@ -14,6 +17,17 @@ export function isPolicy({ group, kind }: RenderedObject): boolean {
 /** Whether this is a SecurityGroupPolicy whose ids the controller fills in. */
 export function isFilledPolicy(object: RenderedObject): boolean {
   return isPolicy(object) && annotationOf(object.manifest, POD_GROUPS) !== undefined;
+}
+
+/**
+ * Applied over a policy with pasted ids, a filled one would take those out, and pods would get the node's groups until
+ * the controller answers. Under a name of its own it is a second object, and the first is pruned once this has its ids.
+ */
+export function setApartFromPasted(policy: RenderedObject): void {
+  const name = stringAt(policy.manifest, 'metadata', 'name');
+  if (!name || name.endsWith(FILLED_SUFFIX)) return;
+  policy.name = name + FILLED_SUFFIX;
+  policy.manifest.metadata = { ...fieldsAt(policy.manifest, 'metadata'), name: policy.name };
 }
 
 function entriesOf(object: RenderedObject): PodGroup[] {

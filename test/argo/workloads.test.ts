@@ -1,15 +1,16 @@
 import { expect } from 'vitest';
 import { test } from '../sandbox/argo/fixture.ts';
 import { QUIET, SUCCEEDED } from '../sandbox/argo/workloads.ts';
-import { defineRdsKinds, defineSecurityGroupPolicy, idsIn } from '../sandbox/foreign-kinds.ts';
+import { defineRdsKinds, defineSecurityGroupPolicy, idsIn, policy as policyOf } from '../sandbox/foreign-kinds.ts';
 import { condition, type KubeObject } from '../sandbox/kube.ts';
+import { securityGroup, vpc } from '../sandbox/manifests.ts';
 import { rulesOf } from '../sandbox/observe.ts';
 import { projectPath } from '../sandbox/paths.ts';
 import { shippedRules } from '../sandbox/rbac.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 
 const EXAMPLE = projectPath('examples/workloads');
-const POLICY = 'SecurityGroupPolicy/storefront';
+const POLICY = 'SecurityGroupPolicy/storefront-ackord';
 const INGRESS = 'Ingress/storefront';
 const AFTER_INGRESS = ['Deployment/storefront', 'Service/order-feed', 'DBInstance/orders'];
 
@@ -115,7 +116,7 @@ test('each workload of examples/workloads is applied only once its groups and we
 
   // The ids are no difference to Argo CD, and neither way of applying takes them out.
   expect((await app.refresh()).status.sync.status).toBe('Synced');
-  const resources = [{ group: 'vpcresources.k8s.aws', kind: 'SecurityGroupPolicy', name: 'storefront' }];
+  const resources = [{ group: 'vpcresources.k8s.aws', kind: 'SecurityGroupPolicy', name: 'storefront-ackord' }];
   for (const items of [[], ['ServerSideApply=true']]) {
     await app.startSync({ resources, syncOptions: { items } });
     expect(await app.finished()).toMatchObject({ ...SUCCEEDED, resources: { [POLICY]: { status: 'Synced' } } });
@@ -126,4 +127,34 @@ test('each workload of examples/workloads is applied only once its groups and we
   await kube.delete(POLICY);
   const healed = await kube.waitFor(POLICY, idsIn, { timeoutMs: 300_000 });
   expect(idsIn(healed)).toEqual(idsIn(policy));
+});
+
+test('a policy with pasted ids keeps them until its converted form is filled, and a revert brings it back', async ({
+  sandbox,
+  argo,
+}) => {
+  const { kube } = sandbox;
+  await defineSecurityGroupPolicy(kube);
+  await sandbox.grant(shippedRules('security-group-policies'));
+  const withoutFlag = await sandbox.startController(QUIET);
+  const groupIds = ['sg-01234567'];
+  const pasted = { 'policy.yaml': [policyOf('app', undefined, { securityGroups: { groupIds } })] };
+  const app = await argo.application({ 'network.yaml': [vpc(), securityGroup('web')], ...pasted });
+  const held = async () =>
+    Object.fromEntries((await kube.list('SecurityGroupPolicy')).map((one) => [one.metadata.name, idsIn(one)]));
+  expect(await app.sync()).toMatchObject(SUCCEEDED);
+
+  await app.repository.commit({ 'policy.yaml': [policyOf('app', 'web')] });
+  await app.startSync();
+  await app.operation(({ message }) => message.endsWith('/SecurityGroupPolicy/app-ackord'));
+  expect(await held()).toEqual({ app: groupIds, 'app-ackord': undefined });
+  await withoutFlag.stop();
+  await sandbox.startController({ ...QUIET, 'enable-security-group-policies': true });
+  expect(await app.finished()).toMatchObject(SUCCEEDED);
+  await kube.gone('SecurityGroupPolicy/app');
+  expect(await held()).toEqual({ 'app-ackord': [(await kube.get('SecurityGroup/web')).status.id] });
+
+  expect(await app.sync(pasted)).toMatchObject(SUCCEEDED);
+  await kube.gone('SecurityGroupPolicy/app-ackord');
+  expect(await held()).toEqual({ app: groupIds });
 });
