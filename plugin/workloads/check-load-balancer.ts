@@ -1,13 +1,11 @@
+import { createsResource } from '../../core/fit/declared.ts';
 import type { Reporter } from '../../core/problems.ts';
 import { groupedBy, listed, show, stableJson, type Path } from '../../core/values.ts';
 import { annotationList, annotationPath } from '../annotations.ts';
 import type { RenderedObject } from '../objects.ts';
 import { lookUp, stringAt } from '../values.ts';
+import { groupsKeyOf, nameTagOf } from './load-balancers.ts';
 
-const GROUP_KEYS: Record<string, string | undefined> = {
-  'networking.k8s.io/Ingress': 'alb.ingress.kubernetes.io/security-groups',
-  '/Service': 'service.beta.kubernetes.io/aws-load-balancer-security-groups',
-};
 const ACL_KEY = 'alb.ingress.kubernetes.io/wafv2-acl-name';
 
 /** One name in an annotation. */
@@ -22,17 +20,13 @@ interface Use {
  * Controller would not take for it. They are warnings, since AWS may hold something else by that name.
  */
 export function checkLoadBalancer(user: RenderedObject, objects: readonly RenderedObject[], report: Reporter): void {
-  const groupKey = GROUP_KEYS[`${user.group}/${user.kind}`];
+  const groupKey = groupsKeyOf(user);
   if (!groupKey) return;
   const usesOf = (key: string): Use[] =>
     annotationList(user.manifest, key).map((name) => ({ user, path: annotationPath(key), name }));
   const ofKind = (kind: string): RenderedObject[] => objects.filter((one) => one.managed?.spec && one.kind === kind);
   for (const use of usesOf(groupKey)) checkGroup(use, ofKind('SecurityGroup'), report);
   for (const use of usesOf(ACL_KEY)) checkWebAcl(use, ofKind('WebACL'), report);
-}
-
-function nameTagOf({ managed }: RenderedObject): string | undefined {
-  return managed?.spec?.tags?.find(({ key }) => key === 'Name')?.value;
 }
 
 function awsNameOf({ manifest }: RenderedObject): string | undefined {
@@ -48,10 +42,11 @@ function vpcOf({ managed, namespace, manifest }: RenderedObject): string {
 
 function checkGroup(use: Use, groups: RenderedObject[], report: Reporter): void {
   const { path, name } = use;
-  const tagged = groups.filter((group) => nameTagOf(group) === name);
+  const tagged = groups.filter((group) => nameTagOf(group.managed?.spec) === name);
   const meant = groups.find((group) => [group.name, awsNameOf(group)].includes(name));
-  if (tagged.length === 0 && meant) {
-    const tag = nameTagOf(meant);
+  // An adopted group keeps the tags that it came with, which may include this name.
+  if (tagged.length === 0 && meant?.managed && createsResource(meant.managed.directives)) {
+    const tag = nameTagOf(meant.managed.spec);
     const message = `looks ${show(name)} up by the Name tag, and SecurityGroup ${meant.name} has ${tag ? show(tag) : 'none'}`;
     report.warn(path, message, tag ? `write ${tag}` : `give it the tag Name: ${name}`);
   }
@@ -80,9 +75,10 @@ function checkWebAcl(use: Use, acls: RenderedObject[], report: Reporter): void {
   else report.warn(path, `takes a regional web ACL, and WebACL ${meant.name} is not one`, 'use one of scope REGIONAL');
 }
 
+/** In the same wave there is no harm: a name that finds nothing fails the deploy, which is tried again. */
 function checkWaves({ user, path }: Use, targets: RenderedObject[], report: Reporter): void {
-  for (const { kind, name, wave } of targets.filter((target) => target.wave >= user.wave)) {
-    const message = `is applied in wave ${user.wave}, and so does not wait for ${kind} ${name} in wave ${wave}`;
+  for (const { kind, name, wave } of targets.filter((target) => target.wave > user.wave)) {
+    const message = `is applied in wave ${user.wave}, which may never finish, as ${kind} ${name} comes in wave ${wave}`;
     report.warn(path, message, `put this ${user.kind} in a later wave`);
   }
 }

@@ -1,6 +1,6 @@
 import { POD_GROUPS, readPodGroups } from '../../core/pod-groups.ts';
-import { likelyMeant, type Reporter } from '../../core/problems.ts';
-import type { Fields } from '../../core/values.ts';
+import type { Reporter } from '../../core/problems.ts';
+import { sameValue, type Fields } from '../../core/values.ts';
 import { annotationList, annotationOf, annotationPath, ARGO, hookPhases } from '../annotations.ts';
 import type { RenderedObject } from '../objects.ts';
 import { fieldsAt, listAt, lookUp } from '../values.ts';
@@ -18,20 +18,20 @@ export function checkPolicy(policy: RenderedObject, objects: readonly RenderedOb
 
   const reading = readPodGroups(asked, namespace);
   if ('error' in reading) report.error(PATH, reading.error, 'separate the names with commas');
-  if ('securityGroups' in spec) {
+  if ('securityGroups' in spec && !sameValue(spec.securityGroups, {})) {
     const fix = `remove it, and list any other id in ${POD_GROUPS}`;
     report.error(['spec', 'securityGroups'], 'would undo the ids that the controller fills in', fix);
   }
   if (!spec.podSelector && !spec.serviceAccountSelector)
     report.error(['spec'], `has no selector, ${SKIPPED}`, 'add podSelector or serviceAccountSelector');
-  for (const option of annotationList(manifest, ARGO.syncOptions).filter((one) => /^(Replace|Force)=true$/.test(one)))
-    report.error(annotationPath(ARGO.syncOptions), `${option} would drop the ids on each sync`, 'remove it');
+  if (annotationList(manifest, ARGO.syncOptions).includes('Replace=true'))
+    report.error(annotationPath(ARGO.syncOptions), 'Replace=true would drop the ids on each sync', 'remove it');
   if (hookPhases(manifest).some((phase) => phase !== 'Skip')) {
     const message = 'make this a hook, and pods that start while Argo CD replaces it do not get their groups';
-    report.error(['metadata', 'annotations'], message, 'remove the hook: the render puts the policy before its pods');
+    report.warn(['metadata', 'annotations'], message, 'remove the hook: the render puts the policy before its pods');
   }
   checkNames(policy, objects, report);
-  const early = objects.find((object) => maySelect(policy, object) && !isAppliedAfter(object, policy));
+  const early = objects.find((object) => selects(policy, object) && !isAppliedAfter(object, policy));
   if (!early) return;
   const message = `does not come before ${early.kind} ${early.name}, whose pods may start without their groups`;
   report.warn(annotationPath(ARGO.wave), message, `apply that in the Sync phase, in a wave after ${policy.wave}`);
@@ -43,39 +43,31 @@ function isAppliedAfter({ manifest, wave }: RenderedObject, policy: RenderedObje
   return wave > policy.wave || (phases.length > 0 && !phases.includes('Sync'));
 }
 
+/** A warning, since an admission webhook or another controller may add the ids. */
 function checkUnfilled(manifest: Fields, report: Reporter): void {
   if (listAt(manifest, 'spec', 'securityGroups', 'groupIds').length > 0) return;
-  const keys = Object.keys(fieldsAt(manifest, 'metadata', 'annotations'));
-  const misspelt = keys.find((key) => likelyMeant(key, [POD_GROUPS]));
-  if (misspelt) report.error(annotationPath(misspelt), 'would not be read', `write ${POD_GROUPS}: name, name`);
-  else report.warn(['spec'], `has no groups, ${SKIPPED}`, `name SecurityGroups in the annotation ${POD_GROUPS}`);
+  report.warn(['spec'], `has no groups, ${SKIPPED}`, `name SecurityGroups in the annotation ${POD_GROUPS}`);
 }
 
-/** A group that is not here may be in another source, so only a near miss is reported. */
+/** A group that is not here may be in another source, so only a name in AWS that stands for an object's is reported. */
 function checkNames(policy: RenderedObject, objects: readonly RenderedObject[], report: Reporter): void {
-  const named = podGroupsOf(policy);
-  for (const { kind, namespace, name } of named) {
+  for (const { kind, namespace, name } of podGroupsOf(policy)) {
     const present = objects.filter((one) => one.managed && one.kind === kind && one.namespace === namespace);
-    if (present.some((one) => one.name === name)) continue;
-    const others = present.filter((one) => !named.some((other) => other.name === one.name));
-    const meant =
-      others.find(({ manifest }) => lookUp(manifest, ['spec', 'name']) === name)?.name ??
-      likelyMeant(
-        name,
-        others.map((one) => one.name),
-      );
-    if (meant) report.warn(PATH, `names ${kind} ${name}, which is not in this source`, `did you mean ${meant}?`);
+    const meant = present.find(({ manifest }) => lookUp(manifest, ['spec', 'name']) === name);
+    if (meant && !present.some((one) => one.name === name))
+      report.warn(PATH, `names ${kind} ${name}, which is not in this source`, `did you mean ${meant.name}?`);
   }
 }
 
-/** Goes by `matchLabels` alone. The other selectors only narrow the choice. */
-function maySelect(policy: RenderedObject, { kind, namespace, manifest }: RenderedObject): boolean {
-  if (namespace !== policy.namespace) return false;
+/** False for a policy that selects by more than `matchLabels`, as its choice is not known here. */
+function selects(policy: RenderedObject, { kind, namespace, manifest }: RenderedObject): boolean {
+  const spec = fieldsAt(policy.manifest, 'spec');
+  const isNarrowed = spec.serviceAccountSelector || listAt(spec, 'podSelector', 'matchExpressions').length > 0;
+  if (isNarrowed || namespace !== policy.namespace) return false;
   const template =
     lookUp(manifest, ['spec', 'template']) ?? lookUp(manifest, ['spec', 'jobTemplate', 'spec', 'template']);
   const pod = kind === 'Pod' ? manifest : template;
   if (listAt(pod, 'spec', 'containers').length === 0) return false;
   const labels = fieldsAt(pod, 'metadata', 'labels');
-  const wanted = fieldsAt(policy.manifest, 'spec', 'podSelector', 'matchLabels');
-  return Object.entries(wanted).every(([key, value]) => labels[key] === value);
+  return Object.entries(fieldsAt(spec, 'podSelector', 'matchLabels')).every(([key, value]) => labels[key] === value);
 }

@@ -32,6 +32,7 @@ test('a policy joins the wave of its groups, is pruned last, and keeps the gate'
     [WAVE]: '-100',
     'argocd.argoproj.io/sync-options': 'PruneLast=true',
   });
+  expect(filled.metadata.name).toBe('app-ackord');
   expect(untouched).toEqual(pasted);
   expect(result).toMatchObject({ problems: [], gate: { metadata: { annotations: { [WAVE]: '-99' } } } });
   expect(manifestsOf(renderOf(manifestsOf(result)))).toEqual(manifestsOf(result));
@@ -54,9 +55,8 @@ test.for([
   [[policy('app', 'web', { securityGroups: null })], /error: .* would undo the ids/],
   [[policy('app', 'web', { podSelector: undefined })], /error: .* has no selector/],
   [[policy('app', 'web', {}, { 'argocd.argoproj.io/sync-options': 'Replace=true' })], /error: .* would drop the ids/],
-  [[policy('app', 'web', {}, { 'helm.sh/hook': 'pre-install' })], /error: .* make this a hook/],
-  [[policy('app', undefined, {}, { 'ackord/security-group': 'web' })], /error: .* would not be read/],
-  [[policy('app')], /warning: .* has no groups/],
+  [[policy('app', 'web', {}, { 'helm.sh/hook': 'pre-install' })], /warning: .* make this a hook/],
+  [[policy('app', undefined, {}, { 'acme.io/security-groups': 'web' })], /warning: .* has no groups/],
   [[policy('app', 'shop-web'), web], /warning: .*did you mean web/s],
   [[policy('app', 'web', {}, { [WAVE]: '-9' }), securityGroup('web', {}, { [WAVE]: '-8' })], /error: .* never finish/],
   [[policy('app', 'web', {}, { [WAVE]: '0' }), job()], /warning: .* does not come before Job app/],
@@ -67,7 +67,13 @@ test.for([
   [[service('front'), tagged('a', 'front'), tagged('b', 'front')], /warning: .* attaches every group .*: a, b/],
   [[ingress('wafv2-acl-name', 'edge'), acl], /warning: .*write shop-edge/s],
   [[ingress('wafv2-acl-name', 'edge'), webAcl('edge', { scope: 'CLOUDFRONT' })], /warning: .* regional/],
-  [[ingress('wafv2-acl-name', 'shop-edge', { [WAVE]: '-100' }), acl], /warning: .* does not wait for WebACL edge/],
+  [
+    [
+      ingress('wafv2-acl-name', 'shop-edge', { [WAVE]: '-200' }),
+      webAcl('edge', { name: 'shop-edge' }, { [WAVE]: '1' }),
+    ],
+    /warning: .* may never finish, as WebACL edge/,
+  ],
 ] as const)('a workload that would go without its protection is reported: %#', ([objects, message]) => {
   expect(messagesOf(renderOf([...objects]))).toEqual([expect.stringMatching(message)]);
 });
@@ -81,6 +87,19 @@ test('names from elsewhere, namesakes in other VPCs and pods that come later are
   ];
   for (const pods of [job({ [HOOK]: 'PreSync' }, 'other'), job({ [HOOK]: 'PostSync', [WAVE]: '-200' })])
     expect(messagesOf(renderOf([...groups, acl, ...workloads, pods]))).toEqual([]);
+});
+
+test.for([
+  [policy('app', 'web', { securityGroups: {} }, { 'argocd.argoproj.io/sync-options': 'Force=true' })],
+  [policy('app', 'web-2'), securityGroup('web-1')],
+  [policy('app', 'web', { podSelector: undefined, serviceAccountSelector: {} }), job({ [HOOK]: 'PreSync' })],
+  [
+    service('shop-web'),
+    securityGroup('web', { name: 'shop-web' }, { 'services.k8s.aws/adoption-policy': 'adopt-or-create' }),
+  ],
+  [service('front'), securityGroup('web', { tags: [{ key: 'Name', value: 'front' }] }, { [WAVE]: '0' })],
+])('what may well work is not reported: %#', (objects) => {
+  expect(messagesOf(renderOf(objects))).toEqual([]);
 });
 
 test('ACK would fill no policy', () => {
