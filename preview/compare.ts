@@ -4,6 +4,7 @@ import { checkCollisions } from './checks/collisions.ts';
 import { checkDeletions, checkReferences } from './checks/deletions.ts';
 import { checkGuards } from './checks/guards.ts';
 import { checkStalls } from './checks/stalls.ts';
+import { checkWorkloadGroups } from './checks/workloads.ts';
 import { explainEntries } from './explain/entries.ts';
 import { explainNetwork } from './explain/network.ts';
 import { checkIngressAcls } from './explain/waf-protection.ts';
@@ -24,6 +25,7 @@ export function compare(sides: Sides, pairs: readonly Pair[], knowledge: Knowled
     ...ordered.flatMap((one) => [...checkStalls(one, changeSet), ...checkGuards(one)]),
     ...checkDeletions(changeSet),
     ...checkReferences(changeSet),
+    ...checkWorkloadGroups(sides, changeSet),
     ...checkCollisions(changeSet),
     ...checkIngressAcls(sides, changeSet),
   ];
