@@ -37,9 +37,10 @@ async function report(
   return kube.apply({ apiVersion: 'v1', kind: 'Event', metadata, involvedObject, reason, message, count: 1 });
 }
 
-async function health(kube: Kube, name: string) {
+async function health(kube: Kube, name: string, metadata = {}) {
   const script = projectPath('argocd/components/ingress-health/health.lua');
-  return (await runHealthScript([await kube.get(`Ingress/${name}`)], script))[0]!;
+  const stored = await kube.get(`Ingress/${name}`);
+  return (await runHealthScript([{ ...stored, metadata: { ...stored.metadata, ...metadata } }], script))[0]!;
 }
 
 function outcome(kube: Kube, name: string, wanted: string | undefined) {
@@ -59,6 +60,27 @@ async function start(sandbox: Sandbox, flags = {}) {
   await sandbox.grant(shippedRules('ingress-health'), 'ClusterRole');
   return sandbox.startController({ ...FLAGS, ...flags });
 }
+
+test('the wait for an Ingress ends if no controller answers, before or after it has seen the Ingress', async ({
+  sandbox,
+}) => {
+  const { kube } = sandbox;
+  const time = '2020-01-01T00:00:00Z';
+  const longAgo = { creationTimestamp: time, managedFields: [{ time }] };
+  const statuses = async () => [
+    (await health(kube, 'shop', { creationTimestamp: time })).status,
+    (await health(kube, 'shop', longAgo)).status,
+  ];
+  await kube.apply(ingress('shop', OPT_IN));
+  expect(await statuses()).toEqual(['Progressing', 'Degraded']);
+  expect((await health(kube, 'shop', longAgo)).message).toContain('--enable-ingress-health');
+  await start(sandbox);
+  await outcome(kube, 'shop', 'Pending');
+  expect(await statuses()).toEqual(['Progressing', 'Degraded']);
+  await report(kube, 'shop', 'SuccessfullyReconciled');
+  await outcome(kube, 'shop', 'Deployed');
+  expect(await statuses()).toEqual(['Healthy', 'Healthy']);
+});
 
 test('an edit that overflows the quota degrades the Ingress with the sums, until a deploy succeeds', async ({
   sandbox,

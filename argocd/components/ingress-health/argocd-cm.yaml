@@ -7,6 +7,7 @@ data:
   resource.customizations.health.networking.k8s.io_Ingress: |
     -- Argo CD health for Ingresses. Scripts in argocd-cm get no string library, so this one uses none.
 
+    local os = require("os")
     local annotations = obj.metadata.annotations or {}
 
     -- This script replaces Argo CD's own check, so it gives every other Ingress the same answer.
@@ -27,12 +28,30 @@ data:
     table.sort(lines)
     table.insert(lines, 1, obj.metadata.uid .. " " .. obj.metadata.generation)
 
-    if annotations["ackord/ingress-version"] ~= table.concat(lines, "\n") then
-      return { status = "Progressing", message = "Waiting for ackord to see this version of the Ingress" }
+    local isSeen = annotations["ackord/ingress-version"] == table.concat(lines, "\n")
+    local outcome = isSeen and annotations["ackord/ingress-outcome"] or "Pending"
+    local message = isSeen and (annotations["ackord/ingress-message"] or "")
+      or "Waiting for ackord to see this version of the Ingress"
+    if outcome ~= "Pending" then
+      return { status = outcome == "Deployed" and "Healthy" or "Degraded", message = message }
     end
 
-    local health = { Deployed = "Healthy", Pending = "Progressing" }
-    return {
-      status = health[annotations["ackord/ingress-outcome"] or "Pending"] or "Degraded",
-      message = annotations["ackord/ingress-message"] or "",
-    }
+    -- Argo CD starts no sync while one waits, so the wait must end even if no controller is there to end it. One that runs
+    -- writes to a pending Ingress every five minutes.
+    local lastWrite = obj.metadata.creationTimestamp
+    for _, entry in ipairs(obj.metadata.managedFields or {}) do
+      if entry.time ~= nil and (lastWrite == nil or entry.time > lastWrite) then
+        lastWrite = entry.time
+      end
+    end
+    -- Timestamps compare as text. Argo CD ignores the "!" when it is given a time, so the fields are taken in UTC first.
+    local fields = os.date("!*t")
+    fields.min = fields.min - 10
+    fields.isdst = nil
+    if lastWrite ~= nil and lastWrite < os.date("%Y-%m-%dT%H:%M:%SZ", os.time(fields)) then
+      return {
+        status = "Degraded",
+        message = "No word from ackord in 10m. Check that its controller runs, with --enable-ingress-health.",
+      }
+    end
+    return { status = "Progressing", message = message }
