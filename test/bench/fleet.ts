@@ -144,13 +144,13 @@ export function besideRelease<T>(count: number, scenario: (fleet: Fleet) => Prom
 export const isListing = ({ operation, input }: Call) =>
   operation === 'DescribeSecurityGroups' && !input.Filters && !input.NextToken;
 
-/** Resolves as AWS answers the first page of the next sweep, which fixes what that sweep will see. */
-export async function nextListing({ proxy }: Sandbox): Promise<void> {
+/** Resolves as AWS answers the first page of the next sweep, with the ids on that page. */
+export async function nextListing({ proxy }: Sandbox): Promise<string[]> {
   let unsubscribe!: () => void;
   let timer!: NodeJS.Timeout;
   try {
-    await new Promise<void>((resolve, reject) => {
-      unsubscribe = proxy.after((call) => isListing(call) && resolve());
+    return await new Promise((resolve, reject) => {
+      unsubscribe = proxy.after((call, page) => isListing(call) && resolve(page?.SecurityGroups.map(({ GroupId }) => GroupId) ?? []));
       timer = setTimeout(() => reject(new Error('No sweep began')), PATIENT.timeoutMs);
     });
   } finally {

@@ -6,11 +6,11 @@ const COUNT = 1000;
 const IDLE_SWEEPS = 5;
 const RULES_BY_HAND = 5;
 
-/** The rule is added as a sweep's listing is answered, which is the worst moment, and to the last groups that it checks. */
-async function repairAfterListing({ sandbox, meddle }: Fleet, round: number) {
-  await nextListing(sandbox);
+/** The rule is added to a group that a sweep has only just read, which is the worst moment. */
+async function repairAfterListing({ sandbox, ids, meddle }: Fleet, round: number) {
+  const index = ids.indexOf((await nextListing(sandbox)).at(-1 - round)!);
   const since = sandbox.proxy.calls.length;
-  const ms = await timed(async () => (await meddle(COUNT - 1 - round)).removed());
+  const ms = await timed(async () => (await meddle(index)).removed());
   return { ms, sweeps: sandbox.proxy.calls.slice(since).filter(isListing).length };
 }
 
