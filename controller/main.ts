@@ -1,5 +1,4 @@
 import { setMaxListeners } from 'node:events';
-import { setFlagsFromString } from 'node:v8';
 import { AwsError } from '../aws/errors.ts';
 import { systemClock as clock } from '../aws/clock.ts';
 import { dryRun } from './dry-run/dry-run.ts';
@@ -13,15 +12,8 @@ function describe(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** Each sweep makes a burst of garbage, and by default V8 answers with a heap several times what is live. */
-function keepHeapSmall(): void {
-  setFlagsFromString('--semi-space-growth-factor=1');
-  setFlagsFromString('--heap-growing-percent=30');
-}
-
 /** Runs until a signal or a failure, and returns the exit code. */
 export async function runController(flags: ControllerFlags): Promise<number> {
-  keepHeapSmall();
   const log = startLogging(flags.logLevel, flags.dryRun ? 'stderr' : 'stdout');
   const stopping = new AbortController();
   const { signal } = stopping;

@@ -10,7 +10,18 @@ if (command === 'render' || (command === 'preview' && !args.some((arg) => /^--(l
   const cachedData = readFileSync(`${__dirname}/${command}.cache`);
   new Script(source, { cachedData }).runInThisContext()(requireOnUse);
 } else {
+  if (command === 'controller') keepMemorySmall();
   void import('./main.mjs');
+}
+
+/** Before any module is loaded, since loading them would grow the young generation for good. */
+function keepMemorySmall() {
+  const { setFlagsFromString } = require('node:v8');
+  // Each sweep makes a burst of garbage, and by default V8 answers with a heap several times what is live.
+  setFlagsFromString('--semi-space-growth-factor=1');
+  setFlagsFromString('--heap-growing-percent=30');
+  // Node 24's middle compiler costs a program that mostly waits several MiB, and more time than it saves.
+  setFlagsFromString('--no-maglev');
 }
 
 /** These take a tenth of a small run to load, and a plain directory uses none of them. */
