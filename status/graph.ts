@@ -83,12 +83,15 @@ export class Graph {
 
   /** Deletions go against the references: a VPC waits for its subnets to be gone. */
   #linkDeletions(): void {
-    for (const user of this.#nodes.values()) {
-      if (!isTerminating(user) || user.trouble?.reason === 'HeldByFinalizer') continue;
+    const nodes = [...this.#nodes.values()];
+    if (!nodes.some(isHeldDeletion)) return;
+    for (const user of nodes.filter(({ trouble }) => trouble?.reason !== 'HeldByFinalizer')) {
       for (const { name } of referencesIn(user)) {
         const used = this.#nodes.get(keyOf(name));
-        const isHeld = ['InUse', 'ProgressDeadlineExceeded'].includes(used?.trouble?.reason ?? '');
-        if (used && isHeld && isTerminating(used)) addWait(used, user);
+        if (!used?.trouble || !isHeldDeletion(used)) continue;
+        if (isTerminating(user)) addWait(used, user);
+        // A user that stays would hold the deletion though all the others were gone.
+        else used.trouble.isOwn = true;
       }
     }
   }
@@ -102,6 +105,10 @@ export class Graph {
 
 export function isTerminating({ object }: Node): boolean {
   return object?.metadata.deletionTimestamp !== undefined;
+}
+
+function isHeldDeletion(node: Node): boolean {
+  return isTerminating(node) && ['InUse', 'ProgressDeadlineExceeded'].includes(node.trouble?.reason ?? '');
 }
 
 function missing(message: string): Trouble {

@@ -116,6 +116,14 @@ test('a deletion waits for the deletions of what uses it', async () => {
   const { causes, text } = await look(objects);
   expect(causes).toEqual(['web waiting InUse <- main', 'a waiting HeldByFinalizer <- ']);
   expect(text).toContain('SecurityGroup net/web: terminating, waiting (InUse)');
+  expect((await look([...objects, stored(subnet('stays'), 'Synced')])).causes).toContain('main waiting InUse <- ');
+});
+
+test('a fleet with one trouble is one paragraph', async () => {
+  const { text, causes } = await look(Array.from({ length: 1000 }, (_, n) => stored(securityGroup(`g${n}`), 'Paused')));
+  expect(causes).toHaveLength(1000);
+  expect(text).toMatch(/^1000 objects: paused \(Paused\)\n.* and 990 more;/s);
+  expect(text.split('\n').length).toBeLessThan(20);
 });
 
 test("a missing CRD and another controller's export hide nothing, but a failed list does", async () => {

@@ -4,7 +4,9 @@ import { groupedBy, listed } from '../core/values.ts';
 import type { Cause, Detail, Entry, KeptDrift, Report } from './report.ts';
 import { OUR_TYPES } from './types.ts';
 
-const MOST_WAITERS_SHOWN = 10;
+const MOST_NAMES_SHOWN = 10;
+/** More causes than this that say the same, as when the controller is down, are shown as one. */
+const MOST_REPEATS = 3;
 
 export function textOf(report: Report, now: number): string {
   const blocks = report.object ? objectBlocks(report, report.object, now) : listBlocks(report, now);
@@ -18,7 +20,7 @@ export function textOf(report: Report, now: number): string {
 function listBlocks(report: Report, now: number): string[][] {
   const { causes, keptDrift, advisories } = report;
   return [
-    ...causes.map((cause) => [...causeLines(cause, now), ...indented(waiterLines(cause.waiters, cause))]),
+    ...[...groupedBy(causes, likenessOf).values()].flatMap((alike) => causeBlocks(alike, now)),
     section(
       'Keeping changes made by hand',
       keptDrift.map((kept) => `${displayName(kept)}, until ${kept.until}`),
@@ -30,6 +32,23 @@ function listBlocks(report: Report, now: number): string[][] {
     unreadLines(report, 'Not read, so their state is unknown'),
     [summaryOf(report)],
   ];
+}
+
+function likenessOf(cause: Cause): string {
+  const { state, terminating, reason, message, waiters } = cause;
+  return waiters.length > 0 ? keyOf(cause) : JSON.stringify([state, terminating, reason, message]);
+}
+
+function causeBlocks(alike: Cause[], now: number): string[][] {
+  if (alike.length <= MOST_REPEATS)
+    return alike.map((cause) => [...causeLines(cause, now), ...indented(waiterLines(cause.waiters, cause))]);
+  const first = alike[0] as Cause;
+  const lines = [
+    first.message ?? '',
+    `Remedy: ${first.remedy}`,
+    ...section('They are', firstOf(alike.map(displayName))),
+  ];
+  return [[`${alike.length} objects: ${stateOf(first)}`, ...indented(lines)]];
 }
 
 function objectBlocks(report: Report, object: Detail, now: number): string[][] {
@@ -64,12 +83,14 @@ function objectBlocks(report: Report, object: Detail, now: number): string[][] {
   ];
 }
 
+function stateOf({ state, terminating, reason }: Entry): string {
+  return `${terminating ? 'terminating, ' : ''}${state}${reason ? ` (${reason})` : ''}`;
+}
+
 function entryLines(entry: Entry, now: number): string[] {
-  const { state, terminating, reason, message, since } = entry;
-  const why = reason ? ` (${reason})` : '';
+  const { message, since } = entry;
   const age = since ? `, not synced for ${ageOf(since, now)}` : '';
-  const headline = `${displayName(entry)}: ${terminating ? 'terminating, ' : ''}${state}${why}${age}`;
-  return [headline, ...indented(message ? [message] : [])];
+  return [`${displayName(entry)}: ${stateOf(entry)}${age}`, ...indented(message ? [message] : [])];
 }
 
 function causeLines(cause: Cause, now: number): string[] {
@@ -78,13 +99,17 @@ function causeLines(cause: Cause, now: number): string[] {
 }
 
 function waiterLines(waiters: readonly Entry[], awaited: Entry): string[] {
-  const lines = waiters.slice(0, MOST_WAITERS_SHOWN).map(({ waitsFor = [], ...waiter }) => {
+  const lines = waiters.map(({ waitsFor = [], ...waiter }) => {
     const isDirect = waitsFor.some((name) => keyOf(name) === keyOf(awaited));
     const through = isDirect ? '' : `, behind ${listed(waitsFor.map(displayName), 2)}`;
     return `${displayName(waiter)} (${waiter.reason})${through}`;
   });
-  const rest = waiters.length - lines.length;
-  return section('Waiting for it', rest > 0 ? [...lines, `and ${rest} more; --format json has them all`] : lines);
+  return section('Waiting for it', firstOf(lines));
+}
+
+function firstOf(lines: string[]): string[] {
+  const rest = lines.length - MOST_NAMES_SHOWN;
+  return rest > 0 ? [...lines.slice(0, MOST_NAMES_SHOWN), `and ${rest} more; --format json has them all`] : lines;
 }
 
 function factLines({ kind, id, account, region, generation, syncedGeneration, deadline, guards }: Detail): string[] {

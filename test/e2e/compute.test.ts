@@ -74,6 +74,8 @@ test('an instance stops only with consent, runs again after a crash, and never s
   await kube.apply(machine({ userData: after, metadataOptions: { httpTokens: 'required' } }));
   const refusal = await kube.unready('Instance/web', 'DisruptionNotAllowed');
   expect(operations(proxy.writes(start))).toEqual(['ModifyInstanceMetadataOptions']);
+  const held = (await kube.get('Instance/web')).status;
+  expect(JSON.stringify(held.ackord.pending)).toContain('userData');
 
   // The worst moment: the instance is stopped and already matches the spec.
   const crash = proxy.after(({ operation }) => operation === 'ModifyInstanceAttribute' && first.kill());
@@ -91,7 +93,8 @@ test('an instance stops only with consent, runs again after a crash, and never s
   expect(UserData.Value).toBe(after);
 
   await eventAbout(sandbox, 'Instance/web', ({ message }) => message.includes('StartInstances'));
-  const shown = JSON.stringify([refusal, await kube.events('Instance/web'), first.output, second.output]);
+  const { status: last } = await kube.get('Instance/web');
+  const shown = JSON.stringify([refusal, held, last, await kube.events('Instance/web'), first.output, second.output]);
   expect(shown).toContain('userData');
   for (const secret of [before, after, '-secret']) expect(shown).not.toContain(secret);
 });

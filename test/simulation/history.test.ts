@@ -149,6 +149,20 @@ test.for([false, true])('each sort of change can be put back from its record (wi
   expect(rules).toEqual([rule('urgent', 9, geo('AQ'))]);
 });
 
+test('a status from before these records is not rewritten while idle, and its drift is still reported', async () => {
+  const { clock, kube, converge, restart, find, allow, undone } = account('VPC', 'SecurityGroup');
+  const [, { metadata, status }] = await converge(vpc(), web(443));
+  const { baseline: _, recentChanges: __, ...ackord } = status.ackord;
+  kube.setStatus('securitygroups', metadata, { ...status, ackord });
+  const { resourceVersion } = find(web()).metadata;
+  restart();
+  await clock.run(5 * MINUTE);
+  expect(find(web()).metadata.resourceVersion).toBe(resourceVersion);
+  await allow(status.id, 22);
+  await clock.run(2 * MINUTE);
+  expect(undone(web())).toEqual(['removed from ingressRules: tcp 22 from 10.0.0.0/8']);
+});
+
 test('a large repair is cut to size, and says how much is left out', async () => {
   const { wafv2, clock, converge, find } = account('IPSet');
   const [set] = await converge(ipSet('set'));
