@@ -10,7 +10,7 @@ metadata:
 {{- range $name, $weight := .Values.shards }}
 {{- $weights = append $weights (printf "%s=%d" $name (int $weight)) }}
 {{- end }}
-{{- range $shard := prepend (omit .Values.shards "default" | keys | sortAlpha) "default" }}
+{{- range $shard := prepend (omit (.Values.shards | default dict) "default" | keys | sortAlpha) "default" }}
 {{- /* The default shard is the Deployment of a release without shards. Its selector cannot change, so the others' pods must not match it. */}}
 {{- $isDefault := eq $shard "default" }}
 {{- $named := printf "{app.kubernetes.io/name: ackord-shard, ackord/shard: %q}" $shard }}

@@ -36,7 +36,7 @@ subjects:
 
 {{- $own := $sets.ownNamespace }}
 {{- $leases := list }}
-{{- range omit .Values.shards "default" | keys | sortAlpha }}
+{{- range omit (.Values.shards | default dict) "default" | keys | sortAlpha }}
 {{- $leases = append $leases (printf "ackord-shard-%s" .) }}
 {{- end }}
 {{- with $leases }}

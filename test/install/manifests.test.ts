@@ -78,6 +78,10 @@ test.for([
   await expect(renderChart({ ...REQUIRED_VALUES, ...values })).rejects.toThrow(message);
 });
 
+test('`shards:` with its last entry removed is no shards', async () => {
+  expect(await renderChart({ ...REQUIRED_VALUES, shards: null })).toEqual(await renderChart(REQUIRED_VALUES));
+});
+
 test.for(['8h', 0])('the chart passes on maxKeepDrift: %s', async (maxKeepDrift) => {
   const { args } = launchOf(await renderChart({ ...REQUIRED_VALUES, maxKeepDrift }));
   expect(args).toContain(`--max-keep-drift=${maxKeepDrift}`);
