@@ -83,11 +83,23 @@ if obj.kind == "FieldExport" then
   end
 end
 
+-- The label counts only until a controller has answered, as it may name no shard.
+local shard = memory.shard or (obj.kind ~= "FieldExport" and status.conditions == nil and (obj.metadata.labels or {})["ackord/shard"])
+local controller = shard and "its controller, shard " .. shard .. "," or "its controller"
+
+if memory.handedOverAt ~= nil then
+  local taker = "shard " .. (memory.shard or "default")
+  if isOlder(memory.handedOverAt, 10) then
+    return report("Degraded", "This object was handed to " .. taker .. ", which has not reported on it in 10m. Start that shard, or label the object for another.")
+  end
+  return report("Progressing", "Waiting for " .. taker .. " to take this object over")
+end
+
 -- Conditions from another generation would let a wave pass on an old success, or fail a fix on an old error.
 -- Argo CD starts no sync while one waits, so the wait must end even if no controller is there to end it.
 if not isSeen then
   if isOlder(lastWrite(), 10) then
-    return report("Degraded", "ackord has not seen this version of the object in 10m. Check that its controller runs, and watches this object.")
+    return report("Degraded", "ackord has not seen this version of the object in 10m. Check that " .. controller .. " runs, and watches this object.")
   end
   return report("Progressing", "Waiting for ackord to see this version of the object")
 end
@@ -114,6 +126,6 @@ end
 
 local wait = textOf(ready.status == "False" and ready or synced, "Waiting for AWS to match the spec")
 if isOlder(memory.waitingUntil or find("Deadline").message, 5) then
-  return report("Degraded", "The progress deadline has passed with no word from ackord. Check that its controller runs. Its last report: " .. wait)
+  return report("Degraded", "The progress deadline has passed with no word from ackord. Check that " .. controller .. " runs. Its last report: " .. wait)
 end
 return report(isPaused and "Suspended" or "Progressing", wait)

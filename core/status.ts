@@ -66,6 +66,10 @@ const persisted = s.object(
     attempts: s.list(s.string(), { description: 'Digests of the steps that AWS accepted since the last convergence.' }),
     reconciledAt: s.string({ description: 'The last value of ackord/reconcile-at that was acted on.' }),
     shard: s.string({ description: 'The only shard that may write for this object, unless that is the default one.' }),
+    handedOverAt: s.string({
+      format: 'date-time',
+      description: 'Set until the shard that was given the object reports on it.',
+    }),
     readsMayLag: s.boolean({ description: 'Tells other shards that AWS may not show an earlier write yet.' }),
     guards: s.list(s.string(), { description: 'The guards in force.' }),
     pending: s.object(

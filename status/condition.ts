@@ -1,6 +1,7 @@
 import type { FieldExportSpec } from '../core/common-kinds.ts';
 import { finalizerOf } from '../core/kind.ts';
 import { SEVERITY_OF, type Reason, type Severity } from '../core/reasons.ts';
+import { DEFAULT_SHARD, SHARD_LABEL } from '../core/shards.ts';
 import type { Condition } from '../core/status.ts';
 import type { KubeObject } from '../kube/api.ts';
 import type { OwnReason } from './remedies.ts';
@@ -56,7 +57,15 @@ export function troubleOf(type: ObjectType, object: KubeObject, now: number): Tr
   const synced = conditionOf(object, SYNCED);
   const isSynced = synced?.status === 'True';
   if (!synced || !isObserved(type, object) || (isSynced && deletionTimestamp)) return unobserved(object, now);
-  return isSynced ? undefined : reported(object, synced, now);
+  return handedOver(object, now) ?? (isSynced ? undefined : reported(object, synced, now));
+}
+
+/** Its conditions are still those of the shard that has given it away. */
+function handedOver({ status }: KubeObject, now: number): Trouble | undefined {
+  const { handedOverAt, shard = DEFAULT_SHARD } = status?.ackord ?? {};
+  if (!handedOverAt) return undefined;
+  const message = `It was handed to shard ${shard}, which has not reported on it yet.`;
+  return ownTrouble('NotObserved', stateAfter(handedOverAt, now), message, handedOverAt);
 }
 
 function reported(object: KubeObject, synced: Condition, now: number): Trouble {
@@ -65,7 +74,7 @@ function reported(object: KubeObject, synced: Condition, now: number): Trouble {
   const severity = (SEVERITY_OF[reason as Reason] as Severity | undefined) ?? (isStalled ? 'stalled' : 'waiting');
   const deadline = deadlineOf(object);
   if (!isStalled && deadline && now > Date.parse(deadline) + SILENCE_LIMIT_MS) {
-    const silence = `Its deadline passed at ${deadline} with no word from the controller. The last was ${reason}: ${message}`;
+    const silence = `Its deadline passed at ${deadline} with no word from the controller.${noteOnShard(object)} The last was ${reason}: ${message}`;
     return ownTrouble('ControllerSilent', 'stalled', silence, since);
   }
   const state = severity === 'waiting' && isStalled ? 'stalled' : severity;
@@ -77,7 +86,8 @@ function deadlineOf(object: KubeObject): string | undefined {
 }
 
 /** The conditions of another generation say nothing of this one, whether good or bad. */
-function unobserved({ metadata, status }: KubeObject, now: number): Trouble {
+function unobserved(object: KubeObject, now: number): Trouble {
+  const { metadata, status } = object;
   const { managedFields = [] } = metadata as { managedFields?: { time?: string }[] };
   const times = [metadata.creationTimestamp, metadata.deletionTimestamp, ...managedFields.map(({ time }) => time)];
   const since = times
@@ -85,8 +95,15 @@ function unobserved({ metadata, status }: KubeObject, now: number): Trouble {
     .sort()
     .at(-1);
   const edit = status?.conditions ? `generation ${metadata.generation}` : 'it';
-  const message = `No ackord controller has reported on ${metadata.deletionTimestamp ? 'its deletion' : edit} yet.`;
+  const message = `No ackord controller has reported on ${metadata.deletionTimestamp ? 'its deletion' : edit} yet.${noteOnShard(object)}`;
   return ownTrouble('NotObserved', stateAfter(since, now), message, since);
+}
+
+/** The label counts only until a controller has answered, as it may name no shard. */
+function noteOnShard({ kind, metadata, status }: KubeObject): string {
+  const labelCounts = kind !== FIELD_EXPORT.name && !status?.conditions;
+  const shard = status?.ackord?.shard ?? (labelCounts ? metadata.labels?.[SHARD_LABEL] : undefined);
+  return shard ? ` Its shard is ${shard}.` : '';
 }
 
 function stateAfter(since: string | undefined, now: number): Severity {

@@ -106,6 +106,18 @@ test('an old status counts for nothing, and a silent controller becomes a stall'
   ]);
 });
 
+test('a silent shard is named, also for a synced object that it has been handed', async () => {
+  const objects = [
+    stored(securityGroup('edited'), 'Synced', { metadata: { generation: 2 }, shard: 'blue' }),
+    stored(securityGroup('new'), undefined, { metadata: { labels: { 'ackord/shard': 'green' } } }),
+    stored(securityGroup('moved'), 'Synced', { shard: 'red', handedOverAt: minutesAgo(11) }),
+  ];
+  const { result, text } = await look(objects);
+  expect(result).toBe('stuck');
+  expect(text).toMatch(/moved: stalled \(NotObserved\).*shard red.*shard is blue.*shard is green/s);
+  expect((await look(objects, ['securitygroup/edited'])).text).toContain('Shard:       blue');
+});
+
 test('a deletion waits for the deletions of what uses it', async () => {
   const rules = { ingressRules: [tcp(22, groups('web'))] };
   const objects = [

@@ -30,7 +30,7 @@ export interface Cause extends Entry {
 
 export type KeptDrift = NonNullable<PersistedState['keptDrift']>;
 
-export interface Detail extends Entry, Pick<PersistedState, 'pending' | 'recentChanges' | 'repairedDrift'> {
+export interface Detail extends Entry, Pick<PersistedState, 'shard' | 'pending' | 'recentChanges' | 'repairedDrift'> {
   id?: string;
   arn?: string;
   account?: string;
@@ -163,6 +163,7 @@ function detailOf(node: Node, others: readonly Node[]): Detail {
     arn: place?.arn,
     account: place?.ownerAccountID,
     region: place?.region,
+    shard: ackord.shard,
     generation: metadata?.generation,
     syncedGeneration: ackord.syncedGeneration,
     ...(isCurrent && { deadline: ackord.waitingUntil, pending: ackord.pending }),

@@ -112,11 +112,13 @@ function firstOf(lines: string[]): string[] {
   return rest > 0 ? [...lines.slice(0, MOST_NAMES_SHOWN), `and ${rest} more; --format json has them all`] : lines;
 }
 
-function factLines({ kind, id, account, region, generation, syncedGeneration, deadline, guards }: Detail): string[] {
+function factLines(detail: Detail): string[] {
+  const { kind, id, account, region, shard, generation, syncedGeneration, deadline, guards } = detail;
   if (kind === 'FieldExport') return [];
   const converged = syncedGeneration === undefined ? 'none has' : `${syncedGeneration} was the last that`;
   return [
     `AWS id:      ${id ? `${id}, in ${account} ${region}` : 'none yet'}`,
+    ...(shard ? [`Shard:       ${shard}`] : []),
     `Generation:  ${generation}${syncedGeneration === generation ? '' : `; ${converged} converged`}`,
     `Guards:      ${guards.join('; ') || 'none'}`,
     ...(deadline ? [`Deadline:    ${deadline}`] : []),

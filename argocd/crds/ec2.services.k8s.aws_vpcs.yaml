@@ -294,6 +294,10 @@ spec:
                     shard:
                       description: The only shard that may write for this object, unless that is the default one.
                       type: string
+                    handedOverAt:
+                      description: Set until the shard that was given the object reports on it.
+                      type: string
+                      format: date-time
                     readsMayLag:
                       description: Tells other shards that AWS may not show an earlier write yet.
                       type: boolean

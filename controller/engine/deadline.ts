@@ -1,17 +1,22 @@
 import { readDirectives } from '../../core/directives.ts';
 import { formatDuration } from '../../core/duration.ts';
-import type { ObjectName } from '../../core/identity.ts';
+import { displayName, type ObjectName } from '../../core/identity.ts';
 import type { Kind } from '../../core/kind.ts';
+import { perObject } from '../../core/order/peers.ts';
 import type { Block } from '../../core/plan/plan.ts';
 import { SEVERITY_OF, type Reason } from '../../core/reasons.ts';
 import { timestamp } from '../../core/timestamp.ts';
 import { asSet, digest } from '../../core/values.ts';
 import type { KubeObject } from '../../kube/api.ts';
-import { conditionOf, isDeleting, isSynced, keyOf, nameOfKey, SYNCED } from './objects.ts';
+import { assignedShard, recordedShard, serves } from '../shards/assignment.ts';
+import { conditionOf, isDeleting, isSynced, keyOf, nameOf, nameOfKey, SYNCED } from './objects.ts';
 import type { Pass, Runtime } from './pass.ts';
 
 /** Keeps the status small when an object waits for a whole fleet. */
 const MOST_AWAITED = 20;
+
+/** When this shard first waited for that version of another shard's object. */
+const firstAwaited = perObject<KubeObject, { at?: number }>(() => ({}));
 
 /** A paused object whose edit is reverted has nothing unapplied again, though its generation has moved on. */
 export function notePause({ persisted, found }: Pass, block: Block | undefined): void {
@@ -47,11 +52,20 @@ export function withDeadline(pass: Pass, given: Block): Block {
   const others = isHopeless ? [] : causes.map(({ object }) => endOfWait(runtime, object));
   const until = Math.max(Date.parse(persisted.waitingSince) + deadline, ...others);
   persisted.waitingUntil = timestamp(until);
-  // An object that has not had its first pass has not begun to use its time.
-  const isInTime = now < until || (!isHopeless && causes.some(({ object }) => !isObserved(object)));
+  const unseen = causes.map(({ object }) => object).filter((object) => !isObserved(object));
+  // An object that awaits its first pass here has not begun to use its time. Another shard's pass may never come.
+  const isInTime = now < until || (!isHopeless && unseen.some((object) => serves(runtime.settings.shards, object)));
   if (isInTime) return isHopeless ? { ...block, stalled: true } : block;
   const message = `No convergence within ${formatDuration(deadline)}. ${block.reason}: ${block.message}`;
-  return { reason: 'ProgressDeadlineExceeded', message };
+  return { reason: 'ProgressDeadlineExceeded', message: message + noteOnSilentShard(runtime, unseen) };
+}
+
+function noteOnSilentShard(runtime: Runtime, unseen: readonly KubeObject[]): string {
+  const { shards } = runtime.settings;
+  const object = unseen.find((one) => !serves(shards, one));
+  if (!object) return '';
+  const shard = recordedShard(kindOf(runtime, object), object) ?? assignedShard(shards, object);
+  return ` Check that shard ${shard} runs: it has not reported on ${displayName(nameOf(object))}.`;
 }
 
 /** AWS may refuse a change only because a target has yet to change, as when a list's resize will free a group's quota. */
@@ -119,7 +133,17 @@ function needsPerson(object: KubeObject): boolean {
 
 /** By the object's own deadline, or two that wait for each other could put it off for ever. */
 function endOfWait(runtime: Runtime, object: KubeObject): number {
-  const kind = runtime.catalog.kinds.get(object.kind)?.adapter.kind as Kind;
-  const since = isObserved(object) ? object.status?.ackord?.waitingSince : undefined;
-  return since === undefined ? 0 : Date.parse(since) + deadlineOf(runtime, kind, object);
+  const since = startOfWait(runtime, object);
+  return since === undefined ? 0 : since + deadlineOf(runtime, kindOf(runtime, object), object);
+}
+
+function startOfWait({ clock, settings }: Runtime, object: KubeObject): number | undefined {
+  if (!isObserved(object))
+    return serves(settings.shards, object) ? undefined : (firstAwaited(object).at ??= clock.now());
+  const since = object.status?.ackord?.waitingSince;
+  return since === undefined ? undefined : Date.parse(since);
+}
+
+function kindOf({ catalog }: Runtime, object: KubeObject): Kind {
+  return catalog.kinds.get(object.kind)?.adapter.kind as Kind;
 }

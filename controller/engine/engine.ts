@@ -147,8 +147,13 @@ export class Engine {
   }
 
   #followShard(kind: Kind, current: KubeObject, previous: KubeObject | undefined): void {
-    const { shards } = this.runtime.settings;
+    const {
+      settings: { shards },
+      transient,
+    } = this.runtime;
     const isServed = serves(shards, current);
+    // What this shard remembers of an object that another has now would be taken for a pass that is still under way.
+    if (!this.#hasPartIn(current)) transient.delete(keyOf(nameOf(current)));
     const isEdit = !previous || !asksTheSame(current, previous);
     if (!isServed && isEdit) noteReferencesOf(this.runtime, kind, current);
     if (this.#isStarted && previous && !(isServed && serves(shards, previous))) this.#enqueue(current, 'urgent');
@@ -174,10 +179,13 @@ export class Engine {
   }
 
   #enqueue(object: KubeObject, priority: Priority): void {
+    if (this.#hasPartIn(object)) this.#queue.add(keyOf(nameOf(object)), priority);
+  }
+
+  #hasPartIn(object: KubeObject): boolean {
     const { catalog, settings } = this.runtime;
     const watched = catalog.kinds.get(object.kind) as WatchedKind;
-    if (serves(settings.shards, object) || isChangingHands(this.runtime, watched, object))
-      this.#queue.add(keyOf(nameOf(object)), priority);
+    return serves(settings.shards, object) || isChangingHands(this.runtime, watched, object);
   }
 }
 

@@ -38,6 +38,7 @@ function settledFields(pass: Pass, block: Block | undefined): Status {
       pending: undefined,
     }),
     guards: guardsOf(pass),
+    handedOverAt: undefined,
     readsMayLag: (block && isSharded(pass.runtime.settings.shards) && mayReadLag(pass)) || undefined,
   };
   return { observedGeneration: generation, conditions: conditionsFor(pass, shown), ackord: compact(persisted) };

@@ -1,10 +1,7 @@
 import { finalizerOf, type Kind } from '../../core/kind.ts';
+import { DEFAULT_SHARD, SHARD_LABEL } from '../../core/shards.ts';
 import { listed, show } from '../../core/values.ts';
 import type { KubeObject } from '../../kube/api.ts';
-
-export const SHARD_LABEL = 'ackord/shard';
-/** It takes every object that no other shard does. A controller without shards is this one, alone. */
-export const DEFAULT_SHARD = 'default';
 
 export interface Shards {
   own: string;

@@ -1,3 +1,5 @@
+import { DEFAULT_SHARD } from '../../core/shards.ts';
+import { timestamp } from '../../core/timestamp.ts';
 import { compact } from '../../core/values.ts';
 import { backoff } from '../../aws/clock.ts';
 import { hasStatus, type KubeObject } from '../../kube/api.ts';
@@ -5,7 +7,7 @@ import { readLagMs } from '../engine/breaker.ts';
 import type { WatchedKind } from '../engine/catalog.ts';
 import { isDeleting, isSynced, keyOf, nameOf } from '../engine/objects.ts';
 import type { Runtime } from '../engine/pass.ts';
-import { assignedShard, DEFAULT_SHARD, recordedShard, serves } from './assignment.ts';
+import { assignedShard, recordedShard, serves } from './assignment.ts';
 
 /** Whether this shard has to give the object away, or is to get it. */
 export function isChangingHands({ settings: { shards } }: Runtime, watched: WatchedKind, object: KubeObject): boolean {
@@ -31,7 +33,6 @@ export async function handOver(
     if (waitMs > 0) return waitMs;
     if (runtime.signal.aborted || runtime.mayWrite?.() === false) return settings.retryBaseMs;
     await record(runtime, watched, object, to);
-    runtime.transient.delete(keyOf(nameOf(object)));
     if (from !== undefined) announce(runtime, object, from, to);
     return undefined;
   } catch (error) {
@@ -53,7 +54,7 @@ async function msUntilFree(runtime: Runtime, object: KubeObject, from: string): 
 
 /** Fails on a stale copy, so that of two shards only one goes on. */
 async function record(
-  { kube, transient }: Runtime,
+  { clock, kube, settings, transient }: Runtime,
   { store }: WatchedKind,
   object: KubeObject,
   shard: string,
@@ -62,7 +63,13 @@ async function record(
   // The pass that the new label cut short has not stored what it sent.
   const left = transient.get(keyOf(nameOf(object)));
   const unsaved = left?.uid === metadata.uid ? left?.unsavedHistory : undefined;
-  const ackord = compact({ ...object.status?.ackord, ...unsaved, shard: shard === DEFAULT_SHARD ? undefined : shard });
+  const ackord = compact({
+    ...object.status?.ackord,
+    ...unsaved,
+    shard: shard === DEFAULT_SHARD ? undefined : shard,
+    // A new label is no new generation, so nothing else would show that the other shard is not there to go on.
+    handedOverAt: shard === settings.shards.own ? undefined : timestamp(clock.now()),
+  });
   const recorded: KubeObject = { apiVersion, kind, metadata, status: { ...object.status, ackord } };
   store.remember(await kube.replace(store.resource, recorded, 'status'));
 }

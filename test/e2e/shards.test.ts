@@ -2,6 +2,7 @@
 import { expect } from 'vitest';
 import type { Controller } from '../sandbox/cli.ts';
 import { test } from '../sandbox/fixture.ts';
+import { defineSecurityGroupPolicy, idsIn, policy } from '../sandbox/foreign-kinds.ts';
 import { flagsIn, launchOf, ofKind, renderChart, REQUIRED_VALUES } from '../sandbox/installs.ts';
 import { startKubeTap } from '../sandbox/kube-tap.ts';
 import { condition, type KubeObject } from '../sandbox/kube.ts';
@@ -24,9 +25,9 @@ const group = (name: string, ...ports: number[]) =>
   securityGroup(name, { ingressRules: ports.map((port) => tcp(port, cidrs(OFFICE))) });
 
 /** Applies the chart over what is there, and gives a function that starts a pod of one of its Deployments. */
-async function install(sandbox: Sandbox, shards: Record<string, number>, extraArgs: string[] = []) {
+async function install(sandbox: Sandbox, shards: Record<string, number>, extraArgs: string[] = [], more = {}) {
   const { kube, namespace } = sandbox;
-  const values = { ...REQUIRED_VALUES, region: 'us-east-1', watchNamespaces: [namespace], shards };
+  const values = { ...REQUIRED_VALUES, region: 'us-east-1', watchNamespaces: [namespace], shards, ...more };
   const timing = '--leader-election-lease-duration=6s';
   const objects = await kube.apply(await renderChart({ ...values, extraArgs: [timing, ...extraArgs] }, namespace));
   const access = await kube.serviceAccount('ackord');
@@ -187,4 +188,42 @@ test('from one controller to shards and back, an object has one writer and one r
   expect(await rulesOf(ec2, web.status.id)).toEqual([`in tcp 24 ${OFFICE}`, `in tcp 25 ${OFFICE}`]);
   expect(sentBy(again, 'web')).toEqual(['AuthorizeSecurityGroupIngress']);
   expect(proxy.writes().filter(({ outcome }) => outcome !== 'ok')).toEqual([]);
+});
+
+test('a shard that is cut off loses its relabelled objects, and one that is down is named', async ({ sandbox }) => {
+  const { kube, ec2, namespace } = sandbox;
+  await defineSecurityGroupPolicy(kube);
+  const start = await install(sandbox, { edge: 1 }, [], { securityGroupPolicies: true });
+  const [main, edge] = await Promise.all([start('ackord'), start('ackord-shard-edge')]);
+  const [, web] = await kube.converge(vpc(), on('edge', group('web', 22)));
+
+  // The default shard serves these, whichever has their source.
+  const from = { path: '.status.id', resource: { group: 'ec2.services.k8s.aws', kind: 'SecurityGroup', name: 'web' } };
+  const spec = { from, to: { kind: 'configmap', name: 'out', key: 'id' } };
+  await kube.apply(
+    { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'out' } },
+    on('edge', { apiVersion: 'services.k8s.aws/v1alpha1', kind: 'FieldExport', metadata: { name: 'id' }, spec }),
+    policy('app', 'web'),
+  );
+  await kube.waitFor('ConfigMap/out', ({ data }) => data?.id === web.status.id);
+  await kube.waitFor('SecurityGroupPolicy/app', (object) => idsIn(object)?.[0] === web.status.id);
+
+  // It still reaches AWS, where its old copy of the spec would take the new rule for drift.
+  edge.tap.inject({ when: () => true, effect: 'hang', times: Infinity });
+  edge.tap.cutWatches();
+  await kube.converge(on('default', group('web', 22, 23)));
+  expect((await edge.exited).code).toBe(1);
+  expect(await rulesOf(ec2, web.status.id)).toEqual([`in tcp 22 ${OFFICE}`, `in tcp 23 ${OFFICE}`]);
+
+  await kube.patch(web, label('edge'));
+  await kube.waitFor(web, ({ status }) => status.ackord.shard === 'edge');
+  const { code, stdout } = await sandbox.run(['status', '-n', namespace, 'SecurityGroup/web']);
+  expect([code, stdout]).toEqual([3, expect.stringContaining('handed to shard edge')]);
+  const again = await start('ackord-shard-edge');
+  await kube.waitFor(web, ({ status }) => !status.ackord.handedOverAt);
+  expect([edge, main, again].map((one) => sentBy(one, 'web'))).toEqual([
+    [...CREATE, 'AuthorizeSecurityGroupIngress'],
+    ['AuthorizeSecurityGroupIngress'],
+    [],
+  ]);
 });

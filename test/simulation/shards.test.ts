@@ -1,8 +1,8 @@
 // Three engines at once. Each has watches of its own, which a test can hold back.
 import { expect, onTestFinished, test } from 'vitest';
-import type { KubeApi } from '../../kube/api.ts';
+import { KubeError, type KubeApi } from '../../kube/api.ts';
 import { condition, holds } from '../sandbox/kube.ts';
-import { cidrs, ec2Object, prefixList, ref, securityGroup, tcp, vpc } from '../sandbox/manifests.ts';
+import { cidrs, ec2Object, groups, prefixList, ref, securityGroup, tcp, vpc } from '../sandbox/manifests.ts';
 import { pluralOf } from './commits/delivery.ts';
 import { Rig } from './rig.ts';
 import { runSeed } from './seed.ts';
@@ -22,6 +22,7 @@ test.each([1, 2])('the promises hold for seed %i while objects change shards', a
 
 function fleet(kinds: string[], seed = 1) {
   const backlogs = new Map<string, (() => void)[]>();
+  const losesStatusReply = new Set<string>();
   let engines = 0;
   const withBacklog = (kube: KubeApi): KubeApi => {
     const shard = SHARDS[engines++];
@@ -32,7 +33,12 @@ function fleet(kinds: string[], seed = 1) {
         (event) => backlogs.get(`${shard} ${resource.plural}`)?.push(() => onEvent(event)) ?? onEvent(event),
         signal,
       );
-    return { ...kube, watch };
+    const replace: KubeApi['replace'] = async (...args) => {
+      const written = await kube.replace(...args);
+      if (losesStatusReply.delete(shard)) throw new KubeError(0, 'the reply was lost');
+      return written;
+    };
+    return { ...kube, watch, replace };
   };
   const rig = new Rig(seed, kinds, { shards: 'labelled', kube: withBacklog });
   rig.start();
@@ -42,6 +48,7 @@ function fleet(kinds: string[], seed = 1) {
   });
   return {
     rig,
+    losesStatusReply,
     put: (shard: string, manifest: any) =>
       rig.kube.apply(pluralOf(manifest), {
         ...manifest,
@@ -180,4 +187,110 @@ test('a rename and its revert cross shards with one address, though the first sh
 
   expect([...sent, ...(await run(120_000))].filter((operation) => operation !== 'CreateTags')).toEqual([]);
   expect([holds(get('old'), 'ACK.ResourceSynced'), get('old').status.allocationID]).toEqual([true, allocationID]);
+});
+
+const VPN = '198.51.100.0/24';
+const reasonOf = (object: any) => condition(object, 'Ready').reason;
+
+test('a wait for an object whose shard is silent ends at the deadline, and holds back nothing else', async () => {
+  const { rig, put, get, run, lag } = fleet(NETWORK);
+  const [ssh, dns] = [tcp(22, cidrs(OFFICE)), tcp(53, cidrs(VPN))];
+  put('default', vpc());
+  put('blue', group('old', ssh));
+  put('blue', group('other', dns));
+  put('green', group('new'));
+  await run();
+  const catchUp = lag('green', 'securitygroups');
+  put('green', group('new', ssh));
+  put('blue', group('old'));
+  put('blue', group('other'));
+  expect(await run()).toEqual(['RevokeSecurityGroupIngress']);
+  await rig.aws.sendDirect('ec2', 'AuthorizeSecurityGroupIngress', {
+    GroupId: get('other').status.id,
+    IpPermissions: [{ IpProtocol: 'tcp', FromPort: 22, ToPort: 22, IpRanges: [{ CidrIp: '0.0.0.0/0' }] }],
+  });
+  expect(await run(500_000)).toEqual(['RevokeSecurityGroupIngress']);
+  expect(reasonOf(get('old'))).not.toBe('ProgressDeadlineExceeded');
+  expect(await run(100_000)).toEqual([]);
+  expect(reasonOf(get('old'))).toBe('ProgressDeadlineExceeded');
+  expect(condition(get('old'), 'Ready').message).toContain('shard green');
+  catchUp();
+  expect(await run(90_000)).toEqual(['AuthorizeSecurityGroupIngress', 'RevokeSecurityGroupIngress']);
+});
+
+test('a shard forgets an object that it has handed over, though the reply was lost', async () => {
+  const { put, run, losesStatusReply } = fleet(NETWORK);
+  const ssh = tcp(22, cidrs(OFFICE));
+  put('default', vpc());
+  put('blue', group('old', ssh));
+  put('blue', group('new'));
+  await run();
+  losesStatusReply.add('blue');
+  put('green', group('new'));
+  await run();
+
+  // One rule stays stuck, so blue has to read from AWS that the other is in force.
+  put('green', group('new', ssh, tcp(80, groups('absent'))));
+  put('blue', group('old'));
+  expect(await run()).toEqual(['AuthorizeSecurityGroupIngress', 'RevokeSecurityGroupIngress']);
+});
+
+test('an object says that it has been handed over until its new shard has looked at it', async () => {
+  const { put, get, run, lag } = fleet(NETWORK);
+  put('blue', vpc());
+  await run();
+  const catchUp = lag('green', 'vpcs');
+  put('green', vpc());
+  await run();
+  expect(get('main').status.ackord).toMatchObject({ shard: 'green', handedOverAt: expect.any(String) });
+  catchUp();
+  expect(await run()).toEqual([]);
+  expect(get('main').status.ackord.handedOverAt).toBeUndefined();
+});
+
+test('a lost status costs no write, and the object returns to its shard', async () => {
+  const { rig, put, get, run } = fleet(NETWORK);
+  put('default', vpc());
+  put('blue', group('web', tcp(22, cidrs(OFFICE))));
+  await run(400_000);
+  const { id } = get('web').status;
+  rig.kube.setStatus('securitygroups', { name: 'web' }, undefined);
+  expect(await run()).toEqual([]);
+  expect([reasonOf(get('web')), get('web').status]).toMatchObject(['Synced', { id, ackord: { shard: 'blue' } }]);
+});
+
+test('a rename keeps the resource while the shard of the new name is silent', async () => {
+  const { rig, put, get, run, lag } = fleet(NETWORK);
+  put('default', vpc());
+  put('blue', group('old'));
+  await run();
+  const { id } = get('old').status;
+  const catchUp = lag('green', 'securitygroups');
+  put('green', securityGroup('new', get('old').spec, { 'ackord/moved-from': 'old' }));
+  rig.kube.delete('securitygroups', { name: 'old' });
+  expect(await run(120_000)).toEqual([]);
+  catchUp();
+  expect(await run(120_000)).toEqual(['CreateTags']);
+  expect([get('old'), reasonOf(get('new')), get('new').status.id]).toEqual([undefined, 'Synced', id]);
+});
+
+test('a change made by hand is kept through a change of shard, and undone on time by the new one', async () => {
+  const { rig, put, get, run } = fleet(NETWORK);
+  const until = new Date(rig.clock.now() + 300_000).toISOString();
+  const web = (...ports: number[]) =>
+    securityGroup(
+      'web',
+      { ingressRules: ports.map((port) => tcp(port, cidrs(OFFICE))) },
+      { 'ackord/keep-drift-until': until },
+    );
+  put('default', vpc());
+  put('blue', web(80));
+  await run();
+  await rig.aws.sendDirect('ec2', 'AuthorizeSecurityGroupIngress', {
+    GroupId: get('web').status.id,
+    IpPermissions: [{ IpProtocol: 'tcp', FromPort: 22, ToPort: 22, IpRanges: [{ CidrIp: VPN }] }],
+  });
+  put('green', web(80, 443));
+  expect(await run(265_000)).toEqual(['AuthorizeSecurityGroupIngress']);
+  expect(await run(10_000)).toEqual(['RevokeSecurityGroupIngress']);
 });
