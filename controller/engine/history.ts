@@ -24,6 +24,12 @@ export function notePending({ persisted }: Pass, steps: readonly Step[]): void {
   persisted.pending = steps.length > 0 ? { count: steps.length, calls } : undefined;
 }
 
+/** A crash may follow the call at once, so what it takes to put a change back is logged before the call leaves. */
+export function announceChange(pass: Pass, step: Step): void {
+  const undone = judge(pass, step).undone.map(({ text }) => text);
+  if (undone.length > 0) pass.log.warn({ operation: step.operation, undone }, 'repairing drift');
+}
+
 /** Stores a call that AWS accepted, and warns of the changes made by hand that it undid. */
 export function noteChange(pass: Pass, step: Step, call: { cause: string; requestId: string | undefined }): void {
   const { persisted, runtime } = pass;
@@ -64,14 +70,13 @@ function noteUndone(pass: Pass, effects: readonly Effect[], call: Omit<Repair, '
   const lead = call.unconfirmed ? 'A call that got no answer may have undone' : 'Undid';
   const message = `${lead} a change made outside Git: ${undone.join('; ')}. To keep such a change, put it in Git. (${call.operation}; request id: ${call.requestId ?? 'none'})`;
   runtime.events.record(pass.object, { type: 'Warning', reason: 'DriftRepaired', message });
-  pass.log.warn({ ...call, undone: effects.map(({ text }) => text) }, 'drift repaired');
 }
 
 /** An idle object keeps the baseline that it has, even none, so that its status is not written for this alone. */
 export function noteBaseline(pass: Pass, live: Live): void {
   const { persisted, kind } = pass;
-  // Changes that are kept for a time must still be known as made by hand when a commit ends that time.
-  if (persisted.keptDrift?.changes && persisted.baseline) return;
+  // Changes that are kept for a time must still be known as made by hand when that time ends.
+  if (persisted.keptDrift?.changes) return;
   if (isDrift(pass) && !persisted.attempts && !isAnotherResource(pass, live)) return;
   keep(pass, { baseline: Baseline.of(live, itemsOf(kind, live)).toString() });
 }
@@ -86,10 +91,14 @@ function judge(pass: Pass, step: Step): { effects: Effect[]; undone: Effect[] } 
 
 function undoneAmong(pass: Pass, effects: Effect[], live: Live, items: Items): Effect[] {
   if (isAnotherResource(pass, live)) return [];
-  const candidates = effects.filter((effect) => !isHandover(effect));
-  if (isDrift(pass)) return candidates;
   const { baseline } = pass.persisted;
-  return baseline ? new Baseline(baseline).changedAmong(candidates, live, items) : [];
+  const fateOf = baseline ? new Baseline(baseline).comparedWith(live, items) : undefined;
+  return effects.filter((effect) => {
+    if (isHandover(effect)) return false;
+    const fate = fateOf?.(effect) ?? 'unknown';
+    // With no digest to go by, a difference is the edit's doing if there is an edit.
+    return fate === 'unknown' ? isDrift(pass) : fate === 'changed';
+  });
 }
 
 /** The resource was made again or adopted since the object last converged, so what it lacks is no drift. */

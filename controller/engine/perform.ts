@@ -8,7 +8,7 @@ import type { KubeObject } from '../../kube/api.ts';
 import { serves } from '../shards/assignment.ts';
 import { breakerBlock, noteAccepted, noteUnconfirmed } from './breaker.ts';
 import { blockFor } from './failures.ts';
-import { noteChange, noteUnansweredChange } from './history.ts';
+import { announceChange, noteChange, noteUnansweredChange } from './history.ts';
 import { writeStatus } from './object-writes.ts';
 import { isDeleting } from './objects.ts';
 import { isDrift, Superseded, type Pass, type PlacedPass } from './pass.ts';
@@ -110,6 +110,7 @@ export async function send(
     await beforeSend();
     if (runtime.mayWrite?.() === false) throw new Superseded('the controller may not write');
   };
+  announceChange(pass, step);
   try {
     const output = await (adapter.perform ? adapter.perform(aws, step, guard) : aws.write(step, guard));
     transient.refusals.delete(key);

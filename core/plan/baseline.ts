@@ -11,9 +11,11 @@ const VALUE_LENGTH = 4;
 const WRITTEN = '-'.repeat(VALUE_LENGTH);
 const ID: Part = { field: '<id>' };
 
+type Fate = 'same' | 'changed' | 'unknown';
+
 /**
- * Short digests of each part of a resource, as it was when it last converged. While an edit is applied, they tell what
- * someone changed by hand from what the edit itself takes away.
+ * Short digests of each part of a resource, as it was when it last converged. They tell what someone changed by hand
+ * from what AWS still has as it was, but the controller no longer wants: after an edit, or when a reference gets a new id.
  */
 export class Baseline {
   readonly #digests = new Map<string, string>();
@@ -43,19 +45,23 @@ export class Baseline {
     return this.#digests.get(keyOf(ID)) === digestOf(id);
   }
 
-  /** Those of the parts that have changed since, other than by the controller. */
-  changedAmong<T extends Part>(parts: readonly T[], live: Live, items: Items): T[] {
-    const wholes = new Map<string, boolean>();
-    const differs = (part: Part, value: unknown): boolean =>
-      ![WRITTEN, digestOf(value)].includes(this.#digests.get(keyOf(part)));
-    return parts.filter(({ field, item }) => {
+  /** Tells what has become of a part since. It is `unknown` if the part has no digest, or the controller has written it. */
+  comparedWith(live: Live, items: Items): (part: Part) => Fate {
+    const fateOf = (part: Part, value: unknown): Fate => {
+      const stored = this.#digests.get(keyOf(part));
+      if (stored === WRITTEN) return 'unknown';
+      return stored === digestOf(value) ? 'same' : 'changed';
+    };
+    const wholes = new Map<string, Fate>();
+    return ({ field, item }) => {
       const list = items[field];
       // A field that has no digest may not have been read, as some are only while the spec sets them.
-      if (!this.#digests.has(keyOf({ field }))) return item !== undefined && differs({ field, item }, list?.get(item));
-      if (!wholes.has(field))
-        wholes.set(field, differs({ field }, list ? [...list.values()] : (live.spec as Fields)[field]));
-      return wholes.get(field);
-    });
+      if (!this.#digests.has(keyOf({ field })))
+        return item === undefined ? 'unknown' : fateOf({ field, item }, list?.get(item));
+      const fate = wholes.get(field) ?? fateOf({ field }, list ? [...list.values()] : (live.spec as Fields)[field]);
+      wholes.set(field, fate);
+      return fate;
+    };
   }
 
   noteWritten(parts: readonly Part[]): void {

@@ -1,8 +1,11 @@
 import { expect, test } from 'vitest';
 import { adapters } from '../../aws/adapters.ts';
+import { ANNOTATION } from '../../core/directives.ts';
+import { OWNER_TAG } from '../../core/identity.ts';
 import { timestamp } from '../../core/timestamp.ts';
 import type { KubeObject } from '../sandbox/kube.ts';
-import { cidrs, ec2Object, prefixList, ref, securityGroup, tcp, vpc } from '../sandbox/manifests.ts';
+import { cidrs, ec2Object, groups, prefixList, ref, securityGroup, subnet, tcp, vpc } from '../sandbox/manifests.ts';
+import { rulesOf } from '../sandbox/observe.ts';
 import { clientOver } from '../sandbox/proxy/memory/memory.ts';
 import { changeInAws, geo, ipSet, rule, webAcl } from '../sandbox/waf.ts';
 import { MINUTE, wafAccount } from './waf-account.ts';
@@ -87,6 +90,59 @@ test('the revert of an unfinished commit and a group that is made again are no d
   expect(warnings()).toEqual([]);
 });
 
+test('a rule that follows its peer to a new id blames nobody, unlike one added by hand meanwhile', async () => {
+  const { clock, converge, find, allow, undone, ...world } = account('VPC', 'SecurityGroup');
+  const front = securityGroup('web', { ingressRules: [tcp(80, groups('peer'))] });
+  const retained = securityGroup('peer', {}, { 'services.k8s.aws/deletion-policy': 'retain' });
+  const [, first, { status }] = await converge(vpc(), retained, front);
+  world.delete(retained);
+  await world.gone(retained);
+  await world.ec2.deleteTags({ Resources: [first.status.id], Tags: [{ Key: OWNER_TAG }] });
+  const [second] = await converge(securityGroup('peer', { name: 'successor' }));
+  await allow(status.id, 22);
+  await clock.run(3 * MINUTE);
+  expect(await rulesOf(world.ec2, status.id)).toEqual([`in tcp 80 ${second.status.id}`]);
+  expect(undone(front)).toEqual(['removed from ingressRules: tcp 22 from 10.0.0.0/8']);
+  expect(find(front).status.ackord.recentChanges.flatMap(({ replaced = [] }) => replaced)).toContain(
+    `removed from ingressRules: tcp 80 from ${first.status.id}`,
+  );
+});
+
+test('an edit that was ignored for a time is no drift when it applies at last', async () => {
+  const { ec2, clock, converge, warnings } = account('VPC', 'SecurityGroup');
+  const ignoring = (fields: string, port: number) =>
+    securityGroup('web', web(port).spec, { [ANNOTATION.ignoreFieldDrift]: fields });
+  const [, { status }] = await converge(vpc(), web(80));
+  await converge(ignoring('spec.ingressRules', 443));
+  expect(await rulesOf(ec2, status.id)).toEqual(['in tcp 80 10.0.0.0/8']);
+  await converge(ignoring('spec.tags', 443));
+  await clock.run(2 * MINUTE);
+  expect(await rulesOf(ec2, status.id)).toEqual(['in tcp 443 10.0.0.0/8']);
+  expect(warnings()).toEqual([]);
+});
+
+test('an ACL that takes a subnet which was made again reports no drift', async () => {
+  const { ec2, clock, converge, warnings, ...world } = account('VPC', 'Subnet', 'NetworkACL');
+  const acl = ec2Object('NetworkACL', 'acl', { vpcRef: ref('main'), associations: [{ subnetRef: ref('a') }] });
+  const [, first, { status }] = await converge(vpc(), subnet('a'), acl);
+  await ec2.deleteSubnet({ SubnetId: first.status.subnetID });
+  await clock.run(15 * MINUTE);
+  const { NetworkAcls } = await ec2.describeNetworkAcls({ NetworkAclIds: [status.id] });
+  expect(NetworkAcls[0].Associations).toMatchObject([{ SubnetId: world.find(first).status.subnetID }]);
+  expect(warnings()).toEqual([]);
+});
+
+test('the log has the whole rule before the call that removes it leaves', async () => {
+  const { aws, clock, converge, allow, logs } = account('VPC', 'SecurityGroup');
+  const [, { status }] = await converge(vpc(), web(443));
+  let logged;
+  aws.after(({ operation }) => operation === 'RevokeSecurityGroupIngress' && (logged = [...logs]));
+  await allow(status.id, 22, 'INC-7');
+  await clock.run(2 * MINUTE);
+  const undone = ['removed from ingressRules: tcp 22 from 10.0.0.0/8, described as "INC-7"'];
+  expect(logged).toMatchObject([{ msg: 'repairing drift', name: 'web', undone }]);
+});
+
 test('a rule that was kept through one commit is reported when the next ends the keeping', async () => {
   const { clock, converge, allow, undone } = account('VPC', 'SecurityGroup');
   const annotations = { 'ackord/keep-drift-until': timestamp(clock.now() + 60 * MINUTE) };
@@ -160,6 +216,17 @@ test('a status from before these records is not rewritten while idle, and its dr
   expect(find(web()).metadata.resourceVersion).toBe(resourceVersion);
   await allow(status.id, 22);
   await clock.run(2 * MINUTE);
+  expect(undone(web())).toEqual(['removed from ingressRules: tcp 22 from 10.0.0.0/8']);
+});
+
+test('a rule that a status from before these records kept through a commit is reported in the end', async () => {
+  const { clock, kube, converge, allow, undone } = account('VPC', 'SecurityGroup');
+  const keep = { [ANNOTATION.keepDriftUntil]: timestamp(clock.now() + 10 * MINUTE) };
+  const [, { metadata, status }] = await converge(vpc(), securityGroup('web', web(80).spec, keep));
+  kube.setStatus('securitygroups', metadata, { ...status, ackord: { ...status.ackord, baseline: undefined } });
+  await allow(status.id, 22);
+  await converge(securityGroup('web', web(443).spec, keep));
+  await clock.run(12 * MINUTE);
   expect(undone(web())).toEqual(['removed from ingressRules: tcp 22 from 10.0.0.0/8']);
 });
 

@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { pino } from 'pino';
+import { levels, pino } from 'pino';
 import { expect, onTestFinished } from 'vitest';
 import { gatewayPool } from '../../aws/gateways.ts';
 import { wafAdapters } from '../../aws/wafv2/adapters.ts';
@@ -21,7 +21,7 @@ export function wafAccount(region = 'us-east-1', adapters = wafAdapters, connect
   const clock = new VirtualClock();
   const aws = createMemoryAws({ clock, settings: { rateLimits: true } });
   const kube = new MemoryKube(clock);
-  const errors: string[] = [];
+  const logs: Record<string, any>[] = [];
   const settings = { ...DEFAULT_SETTINGS, cluster: { id: 'simulation', holder: 'holder' } };
   const tenancy = singleTenancy({ account: '123456789012', region, partition: 'aws' });
   let running = new AbortController();
@@ -46,7 +46,7 @@ export function wafAccount(region = 'us-east-1', adapters = wafAdapters, connect
       gateways: gatewayPool(connect, { clock, signal, rateShare: 0.5, retryBaseMs: DEFAULT_SETTINGS.retryBaseMs }),
       tenancy,
       clock,
-      log: pino({ level: 'error' }, { write: (line) => void errors.push(line) }),
+      log: pino({ level: 'warn' }, { write: (line) => void logs.push(JSON.parse(line)) }),
       signal,
     }).start();
   }
@@ -54,6 +54,7 @@ export function wafAccount(region = 'us-east-1', adapters = wafAdapters, connect
   restart();
   onTestFinished(() => {
     running.abort();
+    const errors = logs.filter(({ level }) => level >= levels.values.error!);
     expect([...errors, ...aws.failures]).toEqual([]);
   });
 
@@ -70,6 +71,8 @@ export function wafAccount(region = 'us-east-1', adapters = wafAdapters, connect
     clock,
     aws,
     kube,
+    /** Warnings and errors. */
+    logs,
     settings,
     tenancy,
     restart,
