@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { existsSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { temporaryDirectory } from '../test/sandbox/process.ts';
@@ -26,6 +27,17 @@ async function connected() {
   });
   return { server, kube: new HttpKubeApi() };
 }
+
+test.skipIf(existsSync('/var/run/secrets/kubernetes.io'))('a missing kubeconfig is named', () => {
+  const home = temporaryDirectory();
+  vi.stubEnv('KUBECONFIG', '');
+  vi.stubEnv('HOME', home.path);
+  onTestFinished(() => {
+    vi.unstubAllEnvs();
+    home.remove();
+  });
+  expect(() => new HttpKubeApi()).toThrow('there is no kubeconfig');
+});
 
 test('a watch fails after 40 s of silence, by when the server should have ended it', async () => {
   const { server, kube } = await connected();

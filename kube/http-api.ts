@@ -15,6 +15,8 @@ import {
   type WatchEvent,
 } from './api.ts';
 
+/** The library makes this context up when it finds no configuration, and then refuses to use it. */
+const NO_CONFIG_CONTEXT = 'loaded-context';
 const REQUEST_TIMEOUT_MS = 30_000;
 /** The server ends each watch after this long, so a longer silence shows a connection that died without a word. */
 const WATCH_SECONDS = 30;
@@ -61,6 +63,8 @@ export class HttpKubeApi implements KubeApi {
   constructor(context?: string, file?: string) {
     if (file) this.#config.loadFromFile(file);
     else this.#config.loadFromDefault();
+    if (!file && this.#config.getCurrentContext() === NO_CONFIG_CONTEXT)
+      throw new KubeError(0, 'there is no kubeconfig: KUBECONFIG is not set, and ~/.kube/config does not exist');
     if (context) this.#config.setCurrentContext(context);
     const cluster = this.#config.getCurrentCluster();
     if (!cluster) throw new KubeError(0, `the kubeconfig has no ${context ? `context ${context}` : 'current cluster'}`);

@@ -7,6 +7,7 @@ import { HttpKubeApi } from '../kube/http-api.ts';
 import type { Listing } from './listings.ts';
 import { listingsFor, reportOn, type Report, type Result } from './report.ts';
 import { scopeOf, type Scope, type ScopeFlags } from './scope.ts';
+import { fitted } from './screen.ts';
 import { textOf } from './text.ts';
 
 export interface StatusFlags extends ScopeFlags {
@@ -73,7 +74,7 @@ async function watch(
     if (now >= dueAt) {
       dueAt = now + REFRESH_MS;
       const report = await reportOn(kube, scope, listings, now);
-      if (redraws) process.stdout.write(CLEAR_SCREEN + textOf(report, now));
+      if (redraws) process.stdout.write(CLEAR_SCREEN + fitted(textOf(report, now), process.stdout, scope.name ? 0 : 1));
       else if (JSON.stringify(report) !== JSON.stringify(last))
         process.stdout.write(format === 'json' ? jsonOf(report) : `--- ${timestamp(now)}\n${textOf(report, now)}`);
       last = report;
