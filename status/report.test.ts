@@ -136,6 +136,15 @@ test('a fleet with one trouble is one paragraph', async () => {
   expect(causes).toHaveLength(1000);
   expect(text).toMatch(/^1000 objects: paused \(Paused\)\n.* and 990 more;/s);
   expect(text.split('\n').length).toBeLessThan(20);
+  expect(text).toContain('. 1 root cause;');
+});
+
+test('a mistyped name gets the nearest of its kind', async () => {
+  const objects = [stored(vpc(), 'Synced'), stored(securityGroup('mien'), 'Synced')];
+  expect(await look(objects, ['vpc/mian'])).toMatchObject({
+    result: 'unknown',
+    text: 'VPC net/mian: It does not exist. Did you mean main?\n',
+  });
 });
 
 test("a missing CRD and another controller's export hide nothing, but a failed list does", async () => {

@@ -1,5 +1,6 @@
 import { ANNOTATION } from '../core/directives.ts';
 import { keyOf, type ObjectName } from '../core/identity.ts';
+import { likelyMeant } from '../core/problems.ts';
 import type { PersistedState } from '../core/status.ts';
 import { compareText, sortedBy } from '../core/values.ts';
 import type { KubeApi } from '../kube/api.ts';
@@ -100,7 +101,12 @@ async function namedIn(scope: Scope, listed: readonly Node[], graph: Graph): Pro
   const [type] = scope.types;
   if (!scope.name || !type) return undefined;
   const name = { kind: type.name, namespace: scope.namespace ?? '', name: scope.name };
-  return listed.find(({ key }) => key === keyOf(name)) ?? graph.fetch({ type, name });
+  const node = listed.find(({ key }) => key === keyOf(name)) ?? (await graph.fetch({ type, name }));
+  if (node.trouble?.reason !== 'Missing') return node;
+  const names = listed.filter((other) => other.type === type).map((other) => other.name.name);
+  const meant = likelyMeant(scope.name, names);
+  if (meant) node.trouble.message += ` Did you mean ${meant}?`;
+  return node;
 }
 
 function entryOf(node: Node): Entry {

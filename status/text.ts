@@ -18,9 +18,10 @@ export function textOf(report: Report, now: number): string {
 }
 
 function listBlocks(report: Report, now: number): string[][] {
-  const { causes, keptDrift, advisories } = report;
+  const { keptDrift, advisories } = report;
+  const causes = [...groupedBy(report.causes, likenessOf).values()].flatMap((alike) => causeBlocks(alike, now));
   return [
-    ...[...groupedBy(causes, likenessOf).values()].flatMap((alike) => causeBlocks(alike, now)),
+    ...causes,
     section(
       'Keeping changes made by hand',
       keptDrift.map((kept) => `${displayName(kept)}, until ${kept.until}`),
@@ -30,7 +31,7 @@ function listBlocks(report: Report, now: number): string[][] {
       advisories.map((one) => `${displayName(one)}: ${one.reason}: ${one.message}`),
     ),
     unreadLines(report, 'Not read, so their state is unknown'),
-    [summaryOf(report)],
+    [summaryOf(report, causes.length)],
   ];
 }
 
@@ -162,14 +163,14 @@ function unreadLines({ unread, namespace }: Report, title: string): string[] {
   ];
 }
 
-function summaryOf({ result, total, synced, causes, namespace, selector, unread }: Report): string {
+function summaryOf({ result, total, synced, namespace, selector, unread }: Report, causes: number): string {
   const place = `in ${namespace ? `namespace ${namespace}` : 'all namespaces'}${selector ? ` with ${selector}` : ''}`;
   const isPartial = unread.some(({ why }) => why !== 'not-installed');
   if (total === 0 && isPartial) return `No object could be read ${place}.`;
   if (total === 0) return `No objects ${place}.${namespace ? ' Name another with -n, or all with -A.' : ''}`;
   const counts = `${synced} of ${count(total, 'object')} synced ${place}${isPartial ? ', of those that could be read' : ''}.`;
-  if (causes.length === 0) return counts;
-  return `${counts} ${count(causes.length, 'root cause')}${result === 'stuck' ? '; a person has to act' : ''}.`;
+  if (causes === 0) return counts;
+  return `${counts} ${count(causes, 'root cause')}${result === 'stuck' ? '; a person has to act' : ''}.`;
 }
 
 function count(amount: number, noun: string): string {

@@ -1,6 +1,6 @@
 import type { Live } from '../kind.ts';
 import { asSet, digest, digestOfText, isFields, type Fields } from '../values.ts';
-import type { Items, Part } from './effects.ts';
+import type { Items, PartName } from './effects.ts';
 
 /** A longer list has one digest for all of its items, so that the status stays small. */
 const MOST_ITEMS = 250;
@@ -9,7 +9,7 @@ const KEY_LENGTH = 8;
 const VALUE_LENGTH = 4;
 /** In the place of a value's digest: the controller has written this part since. */
 const WRITTEN = '-'.repeat(VALUE_LENGTH);
-const ID: Part = { field: '<id>' };
+const ID: PartName = { field: '<id>' };
 
 type Fate = 'same' | 'changed' | 'unknown';
 
@@ -29,7 +29,8 @@ export class Baseline {
 
   static of(live: Live, items: Items): Baseline {
     const baseline = new Baseline();
-    const note = (part: Part, value: unknown): unknown => baseline.#digests.set(keyOf(part), digestOf(value) as string);
+    const note = (part: PartName, value: unknown): unknown =>
+      baseline.#digests.set(keyOf(part), digestOf(value) as string);
     note(ID, live.id);
     for (const [field, value] of Object.entries(live.spec)) {
       if (value !== undefined && !Object.hasOwn(items, field)) note({ field }, value);
@@ -46,8 +47,8 @@ export class Baseline {
   }
 
   /** Tells what has become of a part since. It is `unknown` if the part has no digest, or the controller has written it. */
-  comparedWith(live: Live, items: Items): (part: Part) => Fate {
-    const fateOf = (part: Part, value: unknown): Fate => {
+  comparedWith(live: Live, items: Items): (part: PartName) => Fate {
+    const fateOf = (part: PartName, value: unknown): Fate => {
       const stored = this.#digests.get(keyOf(part));
       if (stored === WRITTEN) return 'unknown';
       return stored === digestOf(value) ? 'same' : 'changed';
@@ -64,7 +65,7 @@ export class Baseline {
     };
   }
 
-  noteWritten(parts: readonly Part[]): void {
+  noteWritten(parts: readonly PartName[]): void {
     for (const { field, item } of parts) {
       const isWhole = this.#digests.has(keyOf({ field })) || this.#digests.size >= MOST_ENTRIES;
       this.#digests.set(keyOf(isWhole ? { field } : { field, item }), WRITTEN);
@@ -78,7 +79,7 @@ export class Baseline {
   }
 }
 
-function keyOf({ field, item }: Part): string {
+function keyOf({ field, item }: PartName): string {
   return digestOfText(item === undefined ? field : `${field}[${item}]`).slice(0, KEY_LENGTH);
 }
 

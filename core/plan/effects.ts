@@ -2,14 +2,14 @@ import type { Kind, Live } from '../kind.ts';
 import { stableJson, type Fields } from '../values.ts';
 import type { Change, Step } from './plan.ts';
 
-/** A field of a resource, or one item of a field that is a list, such as a rule, a route or a tag. */
-export interface Part {
+/** Names a field of a resource, or one item of a list, such as a rule, a route or a tag. */
+export interface PartName {
   field: string;
   item?: string;
 }
 
 /** What a step does to one part. */
-export interface Effect extends Part {
+export interface Effect extends PartName {
   /** AWS loses a value by it, which `text` gives in full. */
   isLoss: boolean;
   text: string;
@@ -73,7 +73,7 @@ function valueEffect({ field, wanted, actual }: Change, items: Items): Effect {
 }
 
 /** A path is like `tags.team`, `rules[block].action` or `options.dnsSupport`. */
-function partAt(path: string, items: Items): Part {
+function partAt(path: string, items: Items): PartName {
   const [, field = path, rest = ''] = /^(\w+)(.*)$/s.exec(path) ?? [];
   if (field === 'tags') return { field, item: rest.slice(1) };
   return { field, item: Object.hasOwn(items, field) ? /^\[(.*?)\]/s.exec(rest)?.[1] : undefined };

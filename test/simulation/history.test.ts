@@ -74,6 +74,15 @@ test('what was changed by hand is told from what a commit takes away, across a r
   );
 });
 
+test('a change by hand is reported though a commit changes the same part', async () => {
+  const { ec2, converge, undone } = account('VPC', 'SecurityGroup');
+  const tagged = (value: string) => securityGroup('web', { tags: [{ key: 'team', value }] });
+  const [, { status }] = await converge(vpc(), tagged('blue'));
+  await ec2.createTags({ Resources: [status.id], Tags: [{ Key: 'team', Value: 'red' }] });
+  await converge(tagged('green'));
+  expect(undone(web())).toEqual(['changed tags.team from "red" to "green"']);
+});
+
 test('the revert of an unfinished commit and a group that is made again are no drift', async () => {
   const { aws, ec2, clock, apply, converge, find, warnings } = account('VPC', 'SecurityGroup');
   const [, { status }] = await converge(vpc(), web(443));
