@@ -4,6 +4,7 @@ import type { Block, Step } from '../../core/plan/plan.ts';
 import { planCreate } from '../../core/plan/planner.ts';
 import { digest, sameValue } from '../../core/values.ts';
 import { UnsuccessfulItem, type AwsError } from '../../aws/errors.ts';
+import { holdOnCreation } from '../order/restrained.ts';
 import { assess } from './assess.ts';
 import { blockFor } from './failures.ts';
 import { notePending } from './history.ts';
@@ -39,7 +40,7 @@ export async function create(pass: PlacedPass, decision: ToCreate): Promise<Deci
   if (waiting) return blockedBy(waiting);
   const context = { ...pass.context, facts: (await awaitLookup(pass, adapter.facts?.(aws, desired, undefined))) ?? {} };
   const draft = planCreate(kind, desired, context, '');
-  const hold = draft.block ?? driftBlock(pass, [draft.step]);
+  const hold = draft.block ?? driftBlock(pass, [draft.step]) ?? (await holdOnCreation(pass, desired));
   if (hold) return blockedBy(hold);
 
   const intent = nextIntent(pass, digest([draft.step.input, replaces]), replaces);

@@ -8,6 +8,7 @@ import { consentOf, type Consent } from '../../core/order/consent.ts';
 import type { Group } from '../../core/order/group-traffic.ts';
 import { withoutUnneeded } from '../../core/order/groups.ts';
 import type { Peer } from '../../core/order/peers.ts';
+import { divertsOnCreation } from '../../core/order/routes.ts';
 import { isOrdered, outcomeOf, relatedKinds, restrain } from '../../core/order/restrain.ts';
 import type { Block, Plan } from '../../core/plan/plan.ts';
 import { AwsUsage } from '../../aws/usage.ts';
@@ -40,22 +41,46 @@ export async function planInOrder(
   const isNew = isJustMade(pass);
   if ((isNew && !attachingOf(kind.name)) || !isOrdered(self, new ClusterPeers(runtime, self))) return planTo(desired);
   const early = isDrift(pass) ? undefined : await awaitCommit(pass, isNew);
-  const { spec, blocks } = early ? { spec: undefined, blocks: [early] } : await restraintOf(pass, self, live);
-  if (!spec) return behind(blocks[0], await planTo(desired));
+  if (early) return behind(early, await planTo(desired));
+  const { spec, blocks, unsettled } = await restraintOf(pass, self, { live });
   // AWS may have refused an addition only because of what was kept.
-  if (blocks.length === 0 && wasKeeping(pass)) transient.refusals.clear();
-  const plan = await planTo(spec === self.wanted ? desired : spec);
-  // A group whose additions are stuck still sheds what they cannot take over.
-  const shed = (): Promise<Plan> =>
-    planTo(withoutUnneeded(self as Group, spec as GroupSpec, new ClusterPeers(runtime, self)));
-  const { steps } = isStuckGroup(pass, plan) ? await shed() : plan;
-  return { ...plan, steps, blocks: [...blocks, ...plan.blocks] };
+  if (blocks.length === 0 && !unsettled && wasKeeping(pass)) transient.refusals.clear();
+  const isWhole = unsettled !== undefined || spec === self.wanted;
+  const plan = behind(unsettled, await planTo(isWhole ? desired : (spec as TaggedSpec)));
+  const shed = isStuck(plan) ? await shedding(pass, self, live, { spec, unsettled }) : undefined;
+  const { steps } = shed ? await planTo(shed) : plan;
+  return { ...plan, steps, blocks: unsettled ? plan.blocks : [...blocks, ...plan.blocks] };
 }
 
-function isStuckGroup({ kind }: PlacedPass, { steps, held, blocks }: Plan): boolean {
+function isStuck({ steps, held, blocks }: Plan): boolean {
   // Consent names a plan, which must stay as the preview showed it.
-  const needsConsent = blocks.some(({ reason }) => reason === 'DisruptionNotAllowed');
-  return kind.name === 'SecurityGroup' && steps.length === 0 && held.length > 0 && !needsConsent;
+  return steps.length === 0 && held.length > 0 && !blocks.some(({ reason }) => reason === 'DisruptionNotAllowed');
+}
+
+/** The spec by which an object whose plan is stuck still gets rid of what nothing can take over. */
+async function shedding(
+  pass: PlacedPass,
+  self: Peer,
+  live: Live,
+  { spec, unsettled }: Omit<Judgement, 'blocks'>,
+): Promise<TaggedSpec | undefined> {
+  // A peer that is unsettled counts as having nothing in force, which can only keep more of a group's CIDRs.
+  if (pass.kind.name === 'SecurityGroup')
+    return withoutUnneeded(self as Group, spec as GroupSpec, new ClusterPeers(pass.runtime, self));
+  if (pass.kind.name !== 'RouteTable' || unsettled) return undefined;
+  const second = await restraintOf(pass, self, { live, isStuckTable: true });
+  return second.unsettled ? undefined : second.spec;
+}
+
+/** What holds back a create that would take traffic from where it goes now. */
+export async function holdOnCreation(pass: PlacedPass, wanted: TaggedSpec): Promise<Block | undefined> {
+  const { name } = pass;
+  const self = { name, id: `<${displayName(name)}>`, live: undefined, wanted, isPending: true };
+  if (!divertsOnCreation(self) || isDrift(pass)) return undefined;
+  const early = await awaitCommit(pass, false);
+  if (early) return early;
+  const { blocks, unsettled } = await restraintOf(pass, self, {});
+  return unsettled ?? blocks[0];
 }
 
 function isJustMade(pass: PlacedPass): boolean {
@@ -73,7 +98,9 @@ export async function holdsOnDeletion(pass: PlacedPass, live: Live): Promise<Blo
   if (!isOrdered(self, new ClusterPeers(pass.runtime, self))) return [];
   await awaitQuiet(pass);
   const lag = await awaitWatches(pass, relatedKinds(pass.kind.name));
-  return lag ? [lag] : (await restraintOf(pass, self, live)).blocks;
+  if (lag) return [lag];
+  const { blocks, unsettled } = await restraintOf(pass, self, { live });
+  return unsettled ? [unsettled] : blocks;
 }
 
 function selfOf({ kind, name, found }: PlacedPass, live: Live, wanted: TaggedSpec | undefined): Peer {
@@ -113,8 +140,16 @@ export async function awaitQuiet(pass: PlacedPass): Promise<void> {
   }
 }
 
-/** With no spec, nothing may be sent. */
-async function restraintOf(pass: PlacedPass, self: Peer, live: Live): Promise<Restraint> {
+interface Judgement extends Restraint {
+  /** Set when a read cannot tell yet what a peer has in force. The restraint is then not to be relied on. */
+  unsettled?: Block;
+}
+
+async function restraintOf(
+  pass: PlacedPass,
+  self: Peer,
+  { live, isStuckTable }: { live?: Live; isStuckTable?: boolean },
+): Promise<Judgement> {
   const { runtime, persisted } = pass;
   const peers = new ClusterPeers(runtime, self);
   const usage = new AwsUsage(pass.aws);
@@ -124,17 +159,17 @@ async function restraintOf(pass: PlacedPass, self: Peer, live: Live): Promise<Re
     isDrift: isDrift(pass) && self.wanted !== undefined,
     isNewlyAdopted: persisted.adopted === true && persisted.syncedGeneration === undefined,
     isFallback: isFallback(live),
+    isStuckTable,
   };
   for (;;) {
     const restraint = restrain(self, peers, circumstances);
     const hasLearned = (
       await Promise.all([peers.readAsked((object) => readPeer(runtime, object)), usage.readAsked()])
     ).includes(true);
+    if (hasLearned) continue;
     const [unsettled] = peers.unsettled;
-    if (unsettled) {
-      const message = `Waiting for AWS to show the last change to ${displayName(unsettled)}; see its conditions. Going ahead now may interrupt traffic. ${circumstances.consent.howToGive('gap')}`;
-      return { spec: undefined, blocks: [{ reason: 'AwaitingConsistency', message, waitsFor: [unsettled] }] };
-    }
-    if (!hasLearned) return restraint;
+    if (!unsettled) return restraint;
+    const message = `Waiting for AWS to show the last change to ${displayName(unsettled)}; see its conditions. Going ahead now may interrupt traffic. ${circumstances.consent.howToGive('gap')}`;
+    return { ...restraint, unsettled: { reason: 'AwaitingConsistency', message, waitsFor: [unsettled] } };
   }
 }

@@ -23,6 +23,8 @@ export interface Circumstances {
   isNewlyAdopted: boolean;
   /** It is a VPC's default ACL, which has every subnet that no other has. */
   isFallback: boolean;
+  /** It is a table whose planner can send nothing of the whole spec. */
+  isStuckTable?: boolean;
 }
 
 export function isFallback(live: Live | undefined): boolean {

@@ -57,6 +57,7 @@ function playRound(
         isWhole ||
         (awaited.length === 0 &&
           self.wanted &&
+          restraint.spec &&
           (!self.live || editsOf(self, restraint.spec, arrived).edits.length > 0));
       const tooLate = moves && whole && self.live ? guardOf(whole.peerOf(state), whole)(restraint.spec) : [];
       const waitsFor = [

@@ -1,3 +1,4 @@
+import type { RouteTableSpec } from '../ec2/routing/route-table/schema.ts';
 import { DIRECTIONS } from '../ec2/security-group/entries.ts';
 import type { LiveGroup } from '../ec2/security-group/observe.ts';
 import type { GroupSpec } from '../ec2/security-group/schema.ts';
@@ -10,11 +11,12 @@ import { withDefaults } from '../plan/planner.ts';
 import { listed, valueAt, withValueAt } from '../values.ts';
 import { aclsGuard } from './acls.ts';
 import { settleClaims, type Circumstances, type Restraint } from './claims.ts';
+import type { Consent } from './consent.ts';
 import { GROUP_KINDS, groupsGuard } from './groups.ts';
 import { editsOf, interimOf } from './interim.ts';
 import { ruleOf } from './parts.ts';
 import type { Guard, Peer, Peers } from './peers.ts';
-import { ROUTING_KINDS, routesGuard } from './routes.ts';
+import { divertsOnCreation, ROUTING_KINDS, routesGuard, withoutAwaitedLists, type Table } from './routes.ts';
 import { WAF_KINDS, wafGuard } from './waf.ts';
 
 /** The kinds whose objects can take traffic over from each other, and what keeps them from doing it in a bad order. */
@@ -66,22 +68,31 @@ export function outcomeOf(kind: Kind, desired: TaggedSpec, live: Live, context: 
  */
 export function restrain(self: Peer, peers: Peers, circumstances: Circumstances): Restraint {
   const claimed = settleClaims(self, peers, circumstances);
-  const { consent, isDrift } = circumstances;
+  const { consent, isDrift, isStuckTable } = circumstances;
   // Undoing a change by hand is no part of a commit, and a rule that was opened by hand must not wait for one.
-  if (isDrift || !self.live || consent.isGiven('gap')) return claimed;
+  if (isDrift || consent.isGiven('gap')) return claimed;
+  if (!self.live) {
+    const awaited = divertsOnCreation(self) ? routesGuard(self, peers)(self.wanted) : [];
+    return awaited.length > 0 ? { spec: undefined, blocks: [holding('the create', awaited, consent)] } : claimed;
+  }
+  const goal = isStuckTable ? withoutAwaitedLists(self as Table, claimed.spec as RouteTableSpec, peers) : claimed.spec;
   const guard = guardOf(self, peers);
-  const awaited = guard(claimed.spec);
-  if (awaited.length === 0) return claimed;
-  const { spec, held } = claimed.spec ? interimOf(self, claimed.spec, guard, peers) : { spec: self.live, held: [] };
-  const waitsFor = awaited.filter((peer) => peer !== self).map(({ name }) => name);
+  const awaited = guard(goal);
+  if (awaited.length === 0) return { ...claimed, spec: goal };
+  const { spec, held } = goal ? interimOf(self, goal, guard, peers) : { spec: self.live, held: [] };
+  const others = awaited.filter((peer) => peer !== self);
   // A claim that is held back may keep other parts with it, and its block says why.
-  if (waitsFor.length === 0 && claimed.blocks.length > 0) return { spec, blocks: claimed.blocks };
+  if (others.length === 0 && claimed.blocks.length > 0) return { spec, blocks: claimed.blocks };
   const what = held.length > 0 ? `the change to ${listed(held)}` : 'the deletion';
+  return { spec, blocks: [...claimed.blocks, holding(what, others, consent)] };
+}
+
+function holding(what: string, awaited: readonly Peer[], consent: Consent): Block {
+  const waitsFor = awaited.map(({ name }) => name);
   const until =
     waitsFor.length > 0
       ? `for ${listed(waitsFor.map(displayName).sort())}, whose change must come first; see the conditions there`
       : 'until the rest of this edit is in force';
   const message = `Holding back ${what} ${until}. Going ahead now may interrupt traffic. ${consent.howToGive('gap')}`;
-  const block: Block = { reason: 'AwaitingTakeover', message, ...(waitsFor.length > 0 && { waitsFor }) };
-  return { spec, blocks: [...claimed.blocks, block] };
+  return { reason: 'AwaitingTakeover', message, ...(waitsFor.length > 0 && { waitsFor }) };
 }

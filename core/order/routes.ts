@@ -15,7 +15,7 @@ import { othersPending, perObject, vpcOf, type Guard, type Peer, type Peers, typ
 
 /** A subnet, or an internet gateway with a table for what comes in. */
 type Routed = Peer<{ routeTables?: string[] }>;
-type Table = Peer<RouteTableSpec>;
+export type Table = Peer<RouteTableSpec>;
 
 /** The addresses that each working target gets. A service that has an endpoint is an opaque address. */
 type Reach = Map<string, Ranges>;
@@ -47,6 +47,19 @@ export function routesGuard(self: Peer, peers: Peers): Guard {
   ];
   const guard = guardOf(self, peers, concerns, (other) => isRouted(self) && !isRouted(other));
   return (next) => (isTangled(next) ? [self, ...guard(next)] : guard(next));
+}
+
+/** A gateway endpoint gets its tables as it is made, and so would divert a subnet that is about to leave one of them. */
+export function divertsOnCreation({ name, wanted }: Pick<Peer, 'name' | 'wanted'>): boolean {
+  return name.kind === 'VPCEndpoint' && Boolean((wanted as EndpointSpec | undefined)?.routeTableIDs?.length);
+}
+
+/** The table's planner takes a list that is not ready to hold any address, and so would hold back every other route. */
+export function withoutAwaitedLists({ live }: Table, next: RouteTableSpec, peers: Peers): RouteTableSpec {
+  const isAwaited = ({ destinationPrefixListID: id }: Route): boolean =>
+    peers.find('ManagedPrefixList', id)?.isPending === true &&
+    !live?.routes?.some((route) => destinationOf(route) === id);
+  return { ...next, routes: next.routes?.filter((route) => !isAwaited(route)) };
 }
 
 /**
@@ -86,7 +99,7 @@ function usersOf(self: Peer, peers: Peers): { tables: readonly Table[]; routed: 
   if (isRouted(self) && !isWide) return { tables: [], routed: [self] };
   const tables = isWide ? peers.ofKind<RouteTableSpec>('RouteTable').filter(isNear) : [self as Table];
   const routed = ROUTED_KINDS.flatMap((one) => peers.pending<object>(one)).filter(isNear);
-  return { tables: tables.filter((table) => table.wanted), routed };
+  return { tables: self.live ? tables.filter((table) => table.wanted) : [], routed };
 }
 
 /** Whether it is the subnet of a NAT gateway or that subnet's table, so that other tables depend on its routes. */

@@ -29,6 +29,7 @@ export function wafGuard(self: Peer, peers: Peers): Guard {
     self,
     peers,
     users.map((aclIn) => concernOf(aclIn, peers)),
+    (other) => self.name.kind !== 'WebACL' && other.name.kind === 'WebACL',
   );
 }
 
