@@ -19,7 +19,7 @@ function keepMemorySmall() {
   const { setFlagsFromString } = require('node:v8');
   // Each sweep makes a burst of garbage, and by default V8 answers with a heap several times what is live.
   setFlagsFromString('--semi-space-growth-factor=1');
-  setFlagsFromString('--heap-growing-percent=30');
+  setFlagsFromString('--heap-growing-percent=20');
   // Node 24's middle compiler costs a program that mostly waits several MiB, and more time than it saves.
   setFlagsFromString('--no-maglev');
 }
