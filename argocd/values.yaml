@@ -41,7 +41,7 @@ serviceAccount:
 # For each shard.
 replicas: 2
 resources:
-  requests: {cpu: 50m, memory: 160Mi}
+  requests: {cpu: 50m, memory: 128Mi}
   limits: {memory: 384Mi}
 podAnnotations: {}
 priorityClassName: ''

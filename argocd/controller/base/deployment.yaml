@@ -39,7 +39,7 @@ spec:
               valueFrom:
                 fieldRef: {fieldPath: metadata.namespace}
           resources:
-            requests: {cpu: 50m, memory: 160Mi}
+            requests: {cpu: 50m, memory: 128Mi}
             limits: {memory: 384Mi}
           ports:
             - {name: metrics, containerPort: 8080}
