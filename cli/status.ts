@@ -32,6 +32,9 @@ export function statusCommand(): Command {
     .addHelpText('after', EXAMPLES);
   return command.action(async () => {
     const { runStatus } = await import('../status/command.ts');
-    process.exitCode = await runStatus(command.args, command.opts<StatusFlags>());
+    const flags = command.opts<StatusFlags>();
+    process.exitCode = await runStatus(command.args, flags);
+    // A read that the cluster does not answer would hold an interrupted watch until it timed out.
+    if (flags.watch) process.stdout.write('', () => process.exit());
   });
 }

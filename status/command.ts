@@ -73,7 +73,8 @@ async function watch(
     const now = Date.now();
     if (now >= dueAt) {
       dueAt = now + REFRESH_MS;
-      const report = await reportOn(kube, scope, listings, now);
+      const report = await unlessAborted(reportOn(kube, scope, listings, now), signal);
+      if (!report) break;
       if (redraws) process.stdout.write(CLEAR_SCREEN + fitted(textOf(report, now), process.stdout, scope.name ? 0 : 1));
       else if (JSON.stringify(report) !== JSON.stringify(last))
         process.stdout.write(format === 'json' ? jsonOf(report) : `--- ${timestamp(now)}\n${textOf(report, now)}`);
@@ -82,6 +83,14 @@ async function watch(
     await sleep(GATHER_MS, undefined, { signal }).catch(() => {});
   }
   return EXIT_CODE[last?.result ?? 'unknown'];
+}
+
+function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T | undefined> {
+  return new Promise((resolve, reject) => {
+    const giveUp = (): void => resolve(undefined);
+    signal.addEventListener('abort', giveUp);
+    void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', giveUp));
+  });
 }
 
 /** JSON leaves some controls as they are. What `printable` puts in their place is an escape of JSON's too. */

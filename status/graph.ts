@@ -46,19 +46,20 @@ export class Graph {
     return this.#put({ type, name: { kind: type.name, namespace, name } }, troubleOf(type, object, this.#now), object);
   }
 
+  addUnreadable(address: Address, message: string): Node {
+    return this.#put(address, ownTrouble('Unreadable', 'unknown', message));
+  }
+
   async fetch(address: Address): Promise<Node> {
     const { type, name } = address;
-    if (!type) return this.#put(address, ownTrouble('Unreadable', 'unknown', 'This version does not know its kind.'));
+    if (!type) return this.addUnreadable(address, 'This version does not know its kind.');
     try {
       const object = await this.#kube.get(resourceOf(type), name);
       return object ? this.add(type, object) : this.#put(address, missing('It does not exist.'));
     } catch (error) {
       const { why, message } = await failureOf(this.#kube, type, error);
-      const trouble =
-        why === 'not-installed'
-          ? missing(`It cannot exist, as the CRD ${type.plural}.${type.group} is not installed.`)
-          : ownTrouble('Unreadable', 'unknown', message);
-      return this.#put(address, trouble);
+      if (why !== 'not-installed') return this.addUnreadable(address, message);
+      return this.#put(address, missing(`It cannot exist, as the CRD ${type.plural}.${type.group} is not installed.`));
     }
   }
 

@@ -36,9 +36,13 @@ export class Listing {
       this.#version = await this.#kube.list(resource, this.#selection, (one) => objects.set(addressOf(one), one));
       [this.objects, this.failure] = [objects, undefined];
     } catch (error) {
-      this.failure = await failureOf(this.#kube, this.type, error);
-      [this.objects, this.#version] = [new Map(), undefined];
+      await this.#fail(error);
     }
+  }
+
+  async #fail(error: unknown): Promise<void> {
+    this.failure = await failureOf(this.#kube, this.type, error);
+    [this.objects, this.#version] = [new Map(), undefined];
   }
 
   /** Keeps the objects current until the signal aborts. An account that may list but not watch gets new lists. */
@@ -51,7 +55,11 @@ export class Listing {
       onChange();
     };
     while (!signal.aborted) {
-      const canGoOn = await this.#watch(onEvent, signal);
+      const canGoOn = await this.#watch(onEvent, signal).catch(async (error: unknown) => {
+        // With the connection lost, the next list may hang, and what was last seen must not pass for current meanwhile.
+        if (hasStatus(error, 0) && !signal.aborted) await this.#fail(error).then(onChange);
+        return false;
+      });
       await sleep(canGoOn ? REWATCH_MS : RELIST_MS, undefined, { signal }).catch(() => {});
       if (canGoOn || signal.aborted) continue;
       await this.load();
@@ -63,10 +71,8 @@ export class Listing {
   async #watch(onEvent: (event: WatchEvent) => void, signal: AbortSignal): Promise<boolean> {
     if (this.#version === undefined) return false;
     const from = { ...this.#selection, resourceVersion: this.#version };
-    return this.#kube.watch(resourceOf(this.type), from, onEvent, signal).then(
-      () => true,
-      () => false,
-    );
+    await this.#kube.watch(resourceOf(this.type), from, onEvent, signal);
+    return true;
   }
 }
 

@@ -70,7 +70,7 @@ export async function reportOn(kube: KubeApi, scope: Scope, listings: Listing[],
     [...objects.values()].filter((object) => isOurs(type, object)).map((object) => graph.add(type, object)),
   );
   const unread = listings.flatMap(({ type, failure }) => (failure ? [{ kind: type.name, ...failure }] : []));
-  const named = await namedIn(scope, listed, graph);
+  const named = await namedIn(scope, { listed, unread }, graph);
   await graph.link();
 
   const subjects = named ? [named] : sortedBy(listed, ({ key }) => key);
@@ -97,10 +97,17 @@ export async function reportOn(kube: KubeApi, scope: Scope, listings: Listing[],
 }
 
 /** An account may be allowed to get the one object, and to list nothing. */
-async function namedIn(scope: Scope, listed: readonly Node[], graph: Graph): Promise<Node | undefined> {
+async function namedIn(
+  scope: Scope,
+  { listed, unread }: { listed: readonly Node[]; unread: Report['unread'] },
+  graph: Graph,
+): Promise<Node | undefined> {
   const [type] = scope.types;
   if (!scope.name || !type) return undefined;
   const name = { kind: type.name, namespace: scope.namespace ?? '', name: scope.name };
+  const failure = unread.find(({ kind, why }) => kind === type.name && why === 'failed');
+  // A get could hang on the same fault, while a watch went on showing its last report.
+  if (failure) return graph.addUnreadable({ type, name }, failure.message);
   const node = listed.find(({ key }) => key === keyOf(name)) ?? (await graph.fetch({ type, name }));
   if (node.trouble?.reason !== 'Missing') return node;
   const names = listed.filter((other) => other.type === type).map((other) => other.name.name);
