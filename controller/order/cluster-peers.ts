@@ -1,6 +1,7 @@
 import { readDirectives } from '../../core/directives.ts';
 import { displayName, keyOf, type ObjectName } from '../../core/identity.ts';
 import type { Kind, TaggedSpec } from '../../core/kind.ts';
+import { listedBy } from '../../core/order/attachments.ts';
 import { perObject, type Peer, type Peers } from '../../core/order/peers.ts';
 import { standInFor, type ObjectReference } from '../../core/references.ts';
 import { valueAt } from '../../core/values.ts';
@@ -112,13 +113,24 @@ export class ClusterPeers implements Peers {
     return Boolean(isStalled) && unsyncedSince(other) + settings.progressDeadlineMs < unsyncedSince(own);
   }
 
+  /**
+   * An object that is about to be pruned stays synced when another takes its subnet. If a revert brings it back, its spec
+   * is not what is in force.
+   */
+  #hasLostToSelf(kind: Kind, object: KubeObject): boolean {
+    const held = this.#self?.name.kind === kind.name ? listedBy(kind.name, this.#self.live) : [];
+    return held.some((id) => listedBy(kind.name, resolvedSpec(this.#runtime, kind, object)).includes(id));
+  }
+
   #peerOf(watched: WatchedKind, object: KubeObject): Peer | undefined {
     const runtime = this.#runtime;
     const { kind } = watched.adapter;
     if (!managesResource(kind, object)) return undefined;
     const letsGo = isDeleting(object) || runtime.commits.isInGit(object) === false;
     const goes = letsGo && !retentionOf(runtime, kind, object);
-    const isSettled = isDeleting(object) ? !goes : isSynced(object) || hasNoEdit(object);
+    const isSettled = isDeleting(object)
+      ? !goes
+      : (isSynced(object) || hasNoEdit(object)) && !this.#hasLostToSelf(kind, object);
     if (!isSettled && !readingOf(kind, object).spec && !goes) return undefined;
     let reading: Exclude<Reading, 'unsettled'> | undefined;
     const learn = (result: Reading): void => {

@@ -34,17 +34,24 @@ export async function planInOrder(
   live: Live,
   planTo: (spec: TaggedSpec) => Promise<Plan>,
 ): Promise<Plan> {
-  const { kind, context, runtime, transient } = pass;
+  const { kind, context, runtime } = pass;
   if (live.phase !== 'ready' || relatedKinds(kind.name).length === 0) return planTo(desired);
   const self = selfOf(pass, live, outcomeOf(kind, desired, live, context));
   // Nothing depends yet on a resource that has just been made, but what it lists is in use already.
   const isNew = isJustMade(pass);
   if ((isNew && !attachingOf(kind.name)) || !isOrdered(self, new ClusterPeers(runtime, self))) return planTo(desired);
   const early = isDrift(pass) ? undefined : await awaitCommit(pass, isNew);
-  if (early) return behind(early, await planTo(desired));
+  return early ? behind(early, await planTo(desired)) : planRestrained(pass, { self, live, desired }, planTo);
+}
+
+async function planRestrained(
+  pass: PlacedPass,
+  { self, live, desired }: { self: Peer; live: Live; desired: TaggedSpec },
+  planTo: (spec: TaggedSpec) => Promise<Plan>,
+): Promise<Plan> {
   const { spec, blocks, unsettled } = await restraintOf(pass, self, { live });
   // AWS may have refused an addition only because of what was kept.
-  if (blocks.length === 0 && !unsettled && wasKeeping(pass)) transient.refusals.clear();
+  if (blocks.length === 0 && !unsettled && wasKeeping(pass)) pass.transient.refusals.clear();
   const isWhole = unsettled !== undefined || spec === self.wanted;
   const plan = behind(unsettled, await planTo(isWhole ? desired : (spec as TaggedSpec)));
   const shed = isStuck(plan) ? await shedding(pass, self, live, { spec, unsettled }) : undefined;

@@ -7,7 +7,7 @@ import { simulateCommits } from './simulate.ts';
 const QUICK_SET = Array.from({ length: 24 }, (_, index) => index + 1);
 
 /** A write that waits for its turn past a revert, and a list that arrives before an object's first pass. */
-const RARE_CASES = [2661, 2855, 3023, 5965, 7041, 7819, 8941, 9192];
+const RARE_CASES = [1206, 2661, 2855, 3023, 5965, 7041, 7819, 8941, 9192];
 
 test.each([...QUICK_SET, ...RARE_CASES])('the commits of seed %i open no gap', async (seed) => {
   const { rig, report } = await runSeed({ seed, commits: true });
