@@ -65,6 +65,18 @@ test('keep-drift asks for four hours, and can be stopped once the controller kee
   expect(directivesOf(await act('stop-keeping-drift', keeping))).toEqual(directivesOf(bare));
 });
 
+test('keep-drift lengthens a window, and never shortens one', async () => {
+  const hoursAfterAction = async (hours: number) => {
+    const until = new Date(Date.now() + hours * 3_600_000).toISOString();
+    const metadata = { annotations: { 'ackord/keep-drift-until': until } };
+    const { directives } = directivesOf(
+      await act('keep-drift', { metadata, status: { ackord: { keptDrift: { until } } } }),
+    );
+    return Math.round((Date.parse(directives.keepDriftUntil!) - Date.now()) / 3_600_000);
+  };
+  expect([await hoursAfterAction(1), await hoursAfterAction(12)]).toEqual([4, 12]);
+});
+
 const spec = { syncPolicy: { automated: { prune: true } } };
 const state = (sync: string, health: string, phase?: string) => ({
   sync: { status: sync },
