@@ -79,6 +79,11 @@ export function hasStatus(error: unknown, ...statuses: number[]): boolean {
   return error instanceof KubeError && statuses.includes(error.status);
 }
 
+/** The API server passes etcd's refusals on as internal errors, with no code of their own. */
+export function isTooLarge(error: unknown): boolean {
+  return hasStatus(error, 413) || (hasStatus(error, 500) && /too large|larger than max/.test(String(error)));
+}
+
 /** Whether the server was away or busy, as opposed to refusing the call. */
 export function isPassing(error: unknown): boolean {
   return hasStatus(error, 0, 410, 429, 500, 502, 503, 504);

@@ -1,8 +1,8 @@
 import { ANNOTATION } from '../../core/directives.ts';
 import { finalizerOf } from '../../core/kind.ts';
 import type { Status } from '../../core/status.ts';
-import { sameValue } from '../../core/values.ts';
-import { hasStatus, type KubeObject } from '../../kube/api.ts';
+import { sameValue, withValueAt } from '../../core/values.ts';
+import { hasStatus, isTooLarge, type KubeObject } from '../../kube/api.ts';
 import type { Intent } from './intent.ts';
 import { Superseded, type Pass } from './pass.ts';
 
@@ -62,11 +62,21 @@ export async function writeStatus(pass: Pass, status: Status, insist = false): P
       transient.isStatusInDoubt = false;
       return;
     } catch (error) {
+      const smaller = isTooLarge(error) && withoutBulk(status);
+      if (smaller) return writeStatus(pass, smaller, insist);
       if (!hasStatus(error, 404, 409) || attempt === STATUS_ATTEMPTS) throw error;
     }
     latest = await refetch(pass);
     if (!insist && !sameValue(latest.status, base.status)) throw new Superseded('another writer changed the status');
   }
+}
+
+/** The status less one field that grows with the spec, and that a sync can do without. */
+function withoutBulk(status: Status): Status | undefined {
+  const { keptDrift, applied } = status.ackord ?? {};
+  const without = (path: string): Status => withValueAt(status, `ackord.${path}`, undefined);
+  if (keptDrift?.yaml) return without('keptDrift.yaml');
+  return applied ? without('applied') : undefined;
 }
 
 /** Saved first, or a tag that is set just before the process dies would never be known as ours to remove. */
