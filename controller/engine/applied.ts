@@ -1,4 +1,13 @@
-import { appliedOf, appliedToNew, appliedTowards, isAppliedTo, type Applied } from '../../core/drift/applied.ts';
+import {
+  appliedOf,
+  appliedSoFar,
+  appliedToNew,
+  appliedTowards,
+  isAppliedTo,
+  type Applied,
+} from '../../core/drift/applied.ts';
+import { actualParts } from '../../core/drift/merge.ts';
+import { partsOf } from '../../core/drift/parts.ts';
 import type { Kind, Live, TaggedSpec } from '../../core/kind.ts';
 import type { KubeObject } from '../../kube/api.ts';
 import { resolvedSpec } from '../order/cluster-peers.ts';
@@ -50,6 +59,14 @@ export async function noteApplying(pass: Pass, desired: TaggedSpec, live: Live):
   store(pass, applied);
   const { status } = pass.object;
   if (persisted.keptDrift) await writeStatus(pass, { ...status, ackord: { ...status?.ackord, applied } });
+}
+
+/** Called when a fresh read leaves nothing that can be sent, though the resource has not converged. */
+export function noteStopped(pass: Pass, desired: TaggedSpec, live: Live): void {
+  const { kind, persisted, context } = pass;
+  if (!isAppliedTo(persisted.applied, live)) return;
+  const [declared, actual] = [partsOf(kind, desired, live), actualParts(kind, desired, live, context)];
+  store(pass, appliedSoFar(persisted.applied, declared, actual, live));
 }
 
 export function noteApplied(pass: Pass, desired: TaggedSpec, live: Live): void {

@@ -6,7 +6,7 @@ import { ledgerBetween, ledgerOf, type Ledger } from '../../core/plan/ledger.ts'
 import { gravest, isEmpty, type Block, type Plan } from '../../core/plan/plan.ts';
 import { followUpContext } from '../../core/plan/planner.ts';
 import { planInOrder } from '../order/restrained.ts';
-import { noteApplied, noteApplying, pinApplied } from './applied.ts';
+import { noteApplied, noteApplying, noteStopped, pinApplied } from './applied.ts';
 import { forgetConverged, mayReadLag, noteProgress } from './breaker.ts';
 import { noteBaseline, notePending } from './history.ts';
 import { isCreateRecent } from './intent.ts';
@@ -86,8 +86,11 @@ export async function converge(pass: PlacedPass, desired: TaggedSpec, decision: 
     const progress = await performSteps(pass, plan.steps);
     notePending(pass, [...plan.steps.filter((step) => !progress.accepted.includes(step)), ...plan.held]);
     if (!progress.needsRead) {
-      if (live.phase === 'ready') forgetConverged(pass, plan);
-      if (live.phase === 'ready') closeWindow(pass.persisted, pass.directives, pass.runtime);
+      if (live.phase === 'ready') {
+        forgetConverged(pass, plan);
+        noteStopped(pass, desired, live);
+        closeWindow(pass.persisted, pass.directives, pass.runtime);
+      }
       return stopped(pass, live, [...progress.blocks, ...plan.blocks]);
     }
     live = await readById(pass, live.id);

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import type { Kind, Live, TaggedSpec } from '../kind.ts';
 import { stableJson } from '../values.ts';
-import { partsOf, type Parts } from './parts.ts';
+import { isSamePart, partsOf, type Parts } from './parts.ts';
 
 /**
  * What Git last applied to a resource, which tells a change in Git from one made by hand. It is a line of words: a
@@ -59,6 +59,26 @@ export function appliedTowards(applied: Applied, kind: Kind, spec: TaggedSpec, l
   return lineOf(live, earlier);
 }
 
+/**
+ * For a resource that has stopped short of a spec. The parts that it has reached count as applied, or a person could not
+ * put back a rule that a stuck commit took away.
+ */
+export function appliedSoFar(applied: Applied, declared: Parts, actual: Parts, live: Live): Applied {
+  const [digests, later] = [digestsIn(applied), digestsOf(declared)];
+  const isNew = digests.delete(UNDER_WAY);
+  const unreached = new Set<string>();
+  for (const [name, { field }] of [...declared, ...actual])
+    if (!isSamePart(declared.get(name), actual.get(name))) unreached.add(shortDigest(name)).add(shortDigest(field));
+  for (const word of [...digests.keys(), ...later.keys(), ...unreached]) {
+    const digest = later.get(word);
+    if (unreached.has(word)) {
+      if (isNew) digests.set(word, UNDER_WAY);
+    } else if (digest === undefined) digests.delete(word);
+    else digests.set(word, digest);
+  }
+  return lineOf(live, digests);
+}
+
 /** Tells whether Git has added, changed or removed the part of a name, or has set or unset the list of that name. */
 export function editedSince(applied: Applied, declared: Parts): (name: string) => boolean {
   const [earlier, later] = [digestsIn(applied), digestsOf(declared)];
@@ -66,4 +86,10 @@ export function editedSince(applied: Applied, declared: Parts): (name: string) =
     const word = shortDigest(name);
     return earlier.has(UNDER_WAY) || earlier.get(word) !== later.get(word);
   };
+}
+
+/** Tells whether Git has neither applied a part of that name nor begun to. */
+export function absentFrom(applied: Applied): (name: string) => boolean {
+  const digests = digestsIn(applied);
+  return (name) => !digests.has(UNDER_WAY) && !digests.has(shortDigest(name));
 }

@@ -9,8 +9,11 @@ import type { PlanContext } from '../plan/context.ts';
 import type { Block } from '../plan/plan.ts';
 import { planUpdate } from '../plan/planner.ts';
 import { asSet, groupedBy, listed, sameValue, stableJson, valueAt, withValueAt } from '../values.ts';
-import { editedSince, type Applied } from './applied.ts';
-import { partsOf, withParts, type Part, type Parts } from './parts.ts';
+import type { Rule as WafRule } from '../wafv2/rules.ts';
+import { outOfGitsWay } from './acl-numbers.ts';
+import { absentFrom, editedSince, type Applied } from './applied.ts';
+import { isSamePart, partsOf, withParts, type Part, type Parts } from './parts.ts';
+import { inMergedOrder } from './rule-order.ts';
 
 /** Each costs a plan. Past this many, a part that AWS only spells differently may be reported, though never written. */
 const MOST_PARTS_TRIED = 20;
@@ -36,14 +39,15 @@ export interface Sides {
 
 /** A three-way merge: each part is as AWS has it, unless Git has changed that part since it was last applied. */
 export function mergeDrift(kind: Kind, { applied, desired, live }: Sides, context: PlanContext): Merge {
-  const [declared, actual] = [partsOf(kind, desired, live), actualParts(kind, desired, live, context)];
+  const [declared, inAws] = [partsOf(kind, desired, live), actualParts(kind, desired, live, context)];
+  const actual = applied && kind.name === 'NetworkACL' ? outOfGitsWay(inAws, declared, absentFrom(applied)) : inAws;
   const names = [...new Set([...declared.keys(), ...actual.keys()])];
   const fieldOf = (name: string): string => ((declared.get(name) ?? actual.get(name)) as Part).field;
   const specWith = (fromAws: ReadonlySet<string>): TaggedSpec => {
     const parts = names.flatMap((name) => (fromAws.has(name) ? actual : declared).get(name) ?? []);
     return withParts(kind, desired, new Set(Array.from(fromAws, fieldOf)), parts);
   };
-  const differing = names.filter((name) => differ(declared.get(name), actual.get(name)));
+  const differing = names.filter((name) => !isSamePart(declared.get(name), actual.get(name)));
   const isEdited = applied === undefined ? (): boolean => false : editedSince(applied, declared);
   if (differing.every(isEdited)) return { spec: desired, fields: [], changes: [] };
 
@@ -74,7 +78,9 @@ export function mergeDrift(kind: Kind, { applied, desired, live }: Sides, contex
     return byHand.filter((name) => fromAws.has(name));
   });
   if (kept.length === 0) return { spec: desired, fields: [], changes: [] };
-  const spec = withRoom(kind, specWith(new Set(kept)));
+  const isPlacedByGit = ({ name }: WafRule): boolean =>
+    declared.has(`rules ${name}`) && (isEdited(`rules ${name} priority`) || !actual.has(`rules ${name}`));
+  const spec = withRoom(kind, withRuleOrder(specWith(new Set(kept)), desired, isPlacedByGit));
   const resized = sameValue(valueAt(spec, 'maxEntries'), valueAt(desired, 'maxEntries')) ? [] : ['maxEntries'];
   return {
     spec,
@@ -92,17 +98,13 @@ export function unknownOrigin({ isGuess, changes }: Merge, until: string): Block
   return { reason: 'DriftDetected', message };
 }
 
-function differ(a: Part | undefined, b: Part | undefined): boolean {
-  return !a || !b || !sameValue(a.content, b.content);
-}
-
 function verbFor(declared: Part | undefined, actual: Part | undefined): string {
   if (!actual) return 'removed';
   return declared || !actual.key ? 'changed' : 'added';
 }
 
 /** Others' tags and another controller's rules stay in any case, and do not belong in Git. */
-function actualParts(kind: Kind, desired: TaggedSpec, live: Live, context: PlanContext): Parts {
+export function actualParts(kind: Kind, desired: TaggedSpec, live: Live, context: PlanContext): Parts {
   const tags = desired.tags?.flatMap(({ key }) =>
     Object.hasOwn(live.tags, key) ? { key, value: live.tags[key] } : [],
   );
@@ -121,6 +123,14 @@ function callsTo(kind: Kind, spec: TaggedSpec, live: Live, context: PlanContext)
     unready: new Map(),
   });
   return stableJson([[...steps, ...held].map(({ operation, input }) => [operation, input]), blocks]);
+}
+
+function withRuleOrder(
+  spec: TaggedSpec & { rules?: WafRule[] },
+  { rules: declared = [] }: typeof spec,
+  isPlacedByGit: (rule: WafRule) => boolean,
+): typeof spec {
+  return spec.rules ? { ...spec, rules: inMergedOrder(spec.rules, { declared, isPlacedByGit }) } : spec;
 }
 
 /** Entries added by hand must not take the room of those that Git adds to a prefix list. */

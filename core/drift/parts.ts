@@ -9,7 +9,7 @@ import type { Kind, Live, TaggedSpec } from '../kind.ts';
 import { Reporter } from '../problems.ts';
 import { sortSets } from '../schema/read.ts';
 import { referenceIn, type Schema } from '../schema/schema.ts';
-import { valueAt, withValueAt, type Fields } from '../values.ts';
+import { sameValue, valueAt, withValueAt, type Fields } from '../values.ts';
 import type { Rule as WafRule } from '../wafv2/rules.ts';
 
 /** The least that Git or a person can change without touching the rest: a rule, a route, an address, a setting. */
@@ -28,10 +28,10 @@ export type Parts = Map<string, Part>;
 
 type Piece = Omit<Part, 'field'>;
 
-/** How one field comes apart, and goes together again. `declared` is the field as Git has it. */
+/** How one field comes apart, and goes together again. */
 interface Splitter<Value = never> {
   split(value: Value, live: Live): Piece[];
-  join(pieces: Piece[], declared: Value | undefined): unknown;
+  join(pieces: Piece[]): unknown;
 }
 
 const whole: Splitter<unknown> = {
@@ -88,19 +88,12 @@ const wafRules: Splitter<WafRule[]> = {
       { key: rule.name, value: rule, content: { ...rule, priority: undefined } },
       { key: `${rule.name} priority`, value: rule.priority, content: rule.priority },
     ]),
-  join(pieces, declared = []) {
+  join(pieces) {
     const values = new Map(pieces.map(({ key, value }) => [key, value]));
-    const rules = valuesOf<WafRule>(pieces.filter(({ value }) => typeof value === 'object')).map((rule) => ({
+    return valuesOf<WafRule>(pieces.filter(({ value }) => typeof value === 'object')).map((rule) => ({
       ...rule,
       priority: (values.get(`${rule.name} priority`) as number | undefined) ?? rule.priority,
     }));
-    const isDeclared = ({ name, priority }: WafRule): number =>
-      Number(declared.some((other) => other.name === name && other.priority === priority));
-    // Of two rules with one priority, Git's has it, and the other comes next.
-    rules.sort((a, b) => a.priority - b.priority || isDeclared(b) - isDeclared(a));
-    let last = -1;
-    for (const rule of rules) last = rule.priority = Math.max(rule.priority, last + 1);
-    return rules;
   },
 };
 
@@ -128,7 +121,7 @@ const SPLITTERS: Record<string, Splitter | undefined> = {
 
 interface Field {
   splitter: Splitter<unknown>;
-  isRequired: boolean;
+  keepsEmpty: boolean;
 }
 
 const fieldsByKind = new WeakMap<Kind, Map<string, Field>>();
@@ -145,7 +138,9 @@ function fieldsOf(kind: Kind): Map<string, Field> {
       return;
     }
     const splitter = SPLITTERS[`${kind.name}.${path}`] ?? SPLITTERS[path] ?? splitterFor(schema);
-    fields.set(path, { splitter: splitter as Splitter<unknown>, isRequired: schema.required !== undefined });
+    // With no list, a web ACL would leave its associations alone.
+    const keepsEmpty = schema.required !== undefined || path === 'resourceARNs';
+    fields.set(path, { splitter: splitter as Splitter<unknown>, keepsEmpty });
   };
   for (const [name, schema] of Object.entries(kind.spec.fields)) add(name, schema);
   fieldsByKind.set(kind, fields);
@@ -169,14 +164,18 @@ export function partsOf(kind: Kind, spec: TaggedSpec, live: Live): Parts {
   return parts;
 }
 
+export function isSamePart(a: Part | undefined, b: Part | undefined): boolean {
+  return a && b ? sameValue(a.content, b.content) : a === b;
+}
+
 /** The spec with these parts in place of all that it has in these fields. */
 export function withParts(kind: Kind, spec: TaggedSpec, fields: Iterable<string>, parts: Part[]): TaggedSpec {
   let result = spec;
   for (const field of fields) {
-    const { splitter, isRequired } = fieldsOf(kind).get(field) as Field;
+    const { splitter, keepsEmpty } = fieldsOf(kind).get(field) as Field;
     const pieces = parts.filter((part) => part.field === field);
-    const value = splitter.join(pieces, valueAt(spec, field));
-    const isAbsent = Array.isArray(value) && value.length === 0 && !isRequired;
+    const value = splitter.join(pieces);
+    const isAbsent = Array.isArray(value) && value.length === 0 && !keepsEmpty;
     result = withValueAt(result, field, isAbsent ? undefined : value);
   }
   return sortSets(kind.spec, result) as TaggedSpec;

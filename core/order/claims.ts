@@ -1,7 +1,7 @@
 import { displayName } from '../identity.ts';
 import type { Live } from '../kind.ts';
 import type { Block } from '../plan/plan.ts';
-import { compareText } from '../values.ts';
+import { compareText, valueAt } from '../values.ts';
 import { attachingOf, listedBy, otherListers, withListed, type Attaching } from './attachments.ts';
 import type { Consent } from './consent.ts';
 import type { Peer, Peers } from './peers.ts';
@@ -43,10 +43,10 @@ export function settleClaims(self: Peer, peers: Peers, circumstances: Circumstan
   const attaching = attachingOf(kind);
   if (!attaching) return keepStrangersTable(self, peers, circumstances);
   const [has, wants] = [listedBy(kind, self.live), listedBy(kind, self.wanted)];
-  // A web ACL that lists nothing leaves its resources alone, but still guards one until another ACL has taken it.
+  // A web ACL with no list leaves its resources alone, but still guards one until another ACL has taken it.
+  const hasNoList = kind === 'WebACL' && self.wanted !== undefined && !valueAt(self.wanted, attaching.field);
   const isLeftAlone = (id: string): boolean =>
-    circumstances.isFallback ||
-    (kind === 'WebACL' && self.wanted !== undefined && wants.length + otherListers(self, id, peers).length === 0);
+    circumstances.isFallback || (hasNoList && otherListers(self, id, peers).length === 0);
   const refused = wants
     .filter((id) => !has.includes(id))
     .map((id) => ({ id, block: refusedTake(self, id, peers, circumstances) }))

@@ -2,11 +2,12 @@ import { load } from 'js-yaml';
 import { expect, test } from 'vitest';
 import { adapters } from '../../aws/adapters.ts';
 import { timestamp } from '../../core/timestamp.ts';
+import { KubeError } from '../../kube/api.ts';
 import { condition, type KubeObject } from '../sandbox/kube.ts';
-import { cidrs, groups, prefixList, ref, securityGroup, tcp, vpc } from '../sandbox/manifests.ts';
+import { cidrs, ec2Object, groups, prefixList, ref, securityGroup, tcp, vpc } from '../sandbox/manifests.ts';
 import { rulesOf } from '../sandbox/observe.ts';
 import { clientOver } from '../sandbox/proxy/memory/memory.ts';
-import { changeInAws, geo, inAws, rule, webAcl } from '../sandbox/waf.ts';
+import { arnOf, changeInAws, geo, inAws, ipSet, rule, webAcl } from '../sandbox/waf.ts';
 import { MINUTE, wafAccount } from './waf-account.ts';
 
 const KEEP = 'ackord/keep-drift-until';
@@ -211,7 +212,7 @@ test('a list waits for a group by what that group has in AWS, and makes room for
   expect(Entries.map(({ Cidr }) => Cidr).sort()).toEqual(['10.2.0.0/16', '10.3.0.0/16', '10.9.0.0/16']);
 });
 
-test('a WAF rule put first by hand stays first while Git edits the others, and yields only its priority', async () => {
+test('a WAF rule put first by hand stays first, and the rules that Git adds come in the order of Git', async () => {
   const { wafv2, converge, state, forMinutes, writesDuring } = account(['WebACL']);
   const acl = (...rules: KubeObject[]) => webAcl('front', { rules });
   const [stored] = await converge(
@@ -226,8 +227,124 @@ test('a WAF rule put first by hand stays first while Git edits the others, and y
     ).sort();
   await converge(acl(rule('a', 0, geo('TF')), rule('b', 1, geo('BV'))));
   expect(await rules()).toEqual(['0 emergency AQ', '1 a TF', '2 b BV']);
-  await converge(acl(rule('c', 0, geo('HM')), rule('b', 1, geo('BV'))));
-  expect(await rules()).toEqual(['0 c HM', '1 emergency AQ', '2 b BV']);
+  await converge(acl(rule('a', 0, geo('TF')), rule('b', 1, geo('BV')), rule('last', 2, geo('GS'))));
+  expect(await rules()).toEqual(['0 emergency AQ', '1 a TF', '2 b BV', '3 last GS']);
+  const replaced = acl(rule('c', 0, geo('HM')), rule('d', 1, geo('TF')), rule('b', 2, geo('BV')));
+  expect(await writesDuring(() => converge(replaced))).toEqual(['UpdateWebACL']);
+  expect(await rules()).toEqual(['0 emergency AQ', '1 c HM', '2 d TF', '3 b BV']);
   const { spec } = load(state(stored).keptDrift.yaml) as KubeObject;
   expect(await writesDuring(() => converge(webAcl('front', spec, { [KEEP]: '' })))).toEqual([]);
+});
+
+test.for(['a commit', 'the create'])('while %s is stuck, a change by hand to what it has sent stays', async (stuck) => {
+  const { ec2, clock, apply, converge, change, allow, ports, forMinutes, unready } = account();
+  await converge(vpc(), ...(stuck === 'a commit' ? [web([80, 443])] : []));
+  const edit = web([81, 443], forMinutes(60));
+  edit.spec.ingressRules.push(tcp(82, groups('missing')));
+  apply(edit);
+  await unready(edit, 'ReferenceNotFound');
+  await clock.run(MINUTE);
+  expect(await ports()).toEqual([81, 443]);
+  await allow(80);
+  await ec2.revokeSecurityGroupIngress(change(81));
+  await clock.run(3 * MINUTE);
+  expect(await ports()).toEqual([80, 443]);
+  await converge(web([], undefined, 'missing'), edit);
+  expect(await ports()).toEqual([80, 82, 443]);
+  const { SecurityGroups } = await ec2.describeSecurityGroups({ GroupIds: [change(0).GroupId] });
+  expect(SecurityGroups[0].IpPermissionsEgress).toEqual([]);
+});
+
+test('a web ACL lets its last resource go when Git removes one and a person the other', async () => {
+  const { wafv2, apply, converge, consent, forMinutes } = account(['WebACL']);
+  const [a, b] = ['a', 'b'].map(
+    (name) => `arn:aws:elasticloadbalancing:us-east-1:123456789012:loadbalancer/app/${name}/1`,
+  );
+  const [stored] = await converge(webAcl('front', { resourceARNs: [a, b] }, forMinutes(60)));
+  await wafv2.disassociateWebACL({ ResourceArn: a });
+  const edit = webAcl('front', { resourceARNs: [a] });
+  apply(edit);
+  await consent(edit);
+  await converge(edit);
+  expect((await wafv2.listResourcesForWebACL({ WebACLArn: arnOf(stored) })).ResourceArns).toEqual([]);
+});
+
+test('an object with no room for its digests and its YAML still syncs, and keeps the change', async () => {
+  const { wafv2, kube, clock, converge, restart, state, forMinutes } = account(['IPSet']);
+  const connect = kube.connect.bind(kube);
+  kube.connect = (link) => {
+    const api = connect(link);
+    const replace = (resource, object, part) =>
+      object.status.ackord.applied || object.status.ackord.keptDrift?.yaml
+        ? Promise.reject(new KubeError(500, 'etcdserver: request is too large'))
+        : api.replace(resource, object, part);
+    return { ...api, replace };
+  };
+  restart();
+  const set = (...hosts: number[]) => ipSet('bad', { addresses: hosts.map((host) => `192.0.2.${host}/32`) }, keep);
+  const keep = forMinutes(60);
+  const [stored] = await converge(set(1, 2));
+  await changeInAws(wafv2, stored, ({ Addresses }) => ({ Addresses: [...Addresses, '192.0.2.9/32'] }));
+  await clock.run(6 * MINUTE);
+  await converge(set(1, 3));
+  expect((await inAws(wafv2, stored)).Addresses.sort()).toEqual(set(1, 3, 9).spec.addresses);
+  expect(state(stored).keptDrift.changes).toEqual(['added addresses 192.0.2.9/32']);
+});
+
+test('an object of the release keeps a widened rule through an edit, until a time that passes with no controller', async () => {
+  const { ec2, clock, apply, converge, stop, restart, change, state, editStatus, forMinutes } = account();
+  const from = (cidr: string, annotations?) =>
+    securityGroup('web', { ingressRules: [tcp(22, cidrs(cidr))] }, annotations);
+  await converge(vpc(), from('10.1.0.0/16'));
+  editStatus((stored) => ({ ...stored, applied: undefined, baseline: undefined }));
+  restart();
+  await clock.run(MINUTE / 2);
+  await ec2.authorizeSecurityGroupIngress(change(22));
+  apply(from('10.1.0.0/16', forMinutes(60)));
+  await clock.run(1000);
+  restart();
+  await converge(from('10.1.1.0/24'));
+  const rules = () => rulesOf(ec2, change(0).GroupId);
+  expect(await rules()).toEqual([`in tcp 22 ${ALL}`, 'in tcp 22 10.1.1.0/24']);
+  expect(state().keptDrift.changes).toEqual([`added ingressRules tcp 22 from ${ALL}`]);
+  stop();
+  await clock.run(120 * MINUTE);
+  restart();
+  await clock.run(10_000);
+  expect(await rules()).toEqual(['in tcp 22 10.1.1.0/24']);
+});
+
+test('an ACL entry made by hand moves just ahead of a new one that takes its number', async () => {
+  const { ec2, converge, forMinutes, writesDuring } = account(['VPC', 'NetworkACL']);
+  const allow = (ruleNumber: number, cidrBlock: string) => ({
+    ruleNumber,
+    cidrBlock,
+    egress: false,
+    protocol: '-1',
+    ruleAction: 'allow',
+  });
+  const acl = (entries: KubeObject[], annotations?) =>
+    ec2Object('NetworkACL', 'acl', { vpcRef: ref('main'), entries }, annotations);
+  const [, { status }] = await converge(vpc(), acl([allow(100, ALL)], forMinutes(60)));
+  const NetworkAclId = status.id;
+  const entries = async () =>
+    (await ec2.describeNetworkAcls({})).NetworkAcls.find((one) => one.NetworkAclId === NetworkAclId)
+      .Entries.filter(({ RuleNumber }) => RuleNumber < 32_767)
+      .sort((a, b) => a.RuleNumber - b.RuleNumber)
+      .map(({ RuleNumber, RuleAction, CidrBlock }) => `${RuleNumber} ${RuleAction} ${CidrBlock}`);
+  await ec2.createNetworkAclEntry({
+    NetworkAclId,
+    RuleNumber: 50,
+    Egress: false,
+    Protocol: '-1',
+    RuleAction: 'deny',
+    CidrBlock: '10.6.6.6/32',
+  });
+  expect(await writesDuring(() => converge(acl([allow(50, '10.6.0.0/16'), allow(100, ALL)])))).toEqual([
+    'CreateNetworkAclEntry',
+    'ReplaceNetworkAclEntry',
+  ]);
+  expect(await entries()).toEqual(['49 deny 10.6.6.6/32', '50 allow 10.6.0.0/16', `100 allow ${ALL}`]);
+  await converge(acl([allow(100, ALL)]));
+  expect(await entries(), 'after the revert').toEqual(['49 deny 10.6.6.6/32', `100 allow ${ALL}`]);
 });

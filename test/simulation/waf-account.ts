@@ -76,6 +76,7 @@ export function wafAccount(region = 'us-east-1', adapters = wafAdapters, connect
     settings,
     tenancy,
     restart,
+    stop: () => running.abort(),
     /** A second controller beside the first, with a sound connection. */
     startAnother: () => start(),
     find,

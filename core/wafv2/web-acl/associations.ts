@@ -46,9 +46,9 @@ export function disassociation(ResourceArn: string, live: LiveWebAcl): Disassoci
 }
 
 export function updateAssociations(spec: WebAclSpec, live: LiveWebAcl): PlanItem[] {
-  const { resourceARNs: wanted = [] } = spec;
+  const { resourceARNs: wanted } = spec;
   const { resourceARNs: actual = [] } = live.spec;
-  if (wanted.length === 0) return [];
+  if (!wanted) return [];
   const denial = live.raw?.denied?.associated;
   if (denial) return [unreadable(FIELD, denial, LANE)];
   // These share the lane of the update, so that no resource is put behind rules that are about to be replaced.
