@@ -85,6 +85,10 @@ export class Catalog {
     return this.#objects(this.#references.labelsOf(keyOf(referrer)));
   }
 
+  watchesAllTargetsOf(referrer: ObjectName): boolean {
+    return this.targetsOf(referrer).length === this.#references.labelsOf(keyOf(referrer)).length;
+  }
+
   withId(id: string): KubeObject[] {
     return this.#objects(this.#traits.keysUnder(`id ${id}`));
   }

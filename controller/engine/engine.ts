@@ -29,6 +29,7 @@ export function runtimeOf(
     catalog,
     commits: new Commits(environment, catalog, onCommit),
     lastEditAt: -Infinity,
+    revision: 0,
     events: new EventRecorder(environment),
     transient: new Map(),
     beingTaken: new Set(),
@@ -85,6 +86,7 @@ export class Engine {
 
   /** Queues a pass for some objects, as when configuration that applies to them has changed. */
   wake(applies: (object: KubeObject) => boolean, priority: Priority = 'routine'): void {
+    this.runtime.revision += 1;
     if (!this.#isStarted) return;
     for (const { object } of this.runtime.catalog.all()) if (applies(object)) this.#enqueue(object, priority);
   }
@@ -136,6 +138,7 @@ export class Engine {
 
   #onChange(kind: Kind, current: KubeObject | undefined, previous: KubeObject | undefined): void {
     const { catalog, observer } = this.runtime;
+    this.runtime.revision += 1;
     observer?.onObjectChange?.(kind, current, previous);
     const waiters = this.#waiters.afterChange(current, previous, catalog);
     noteReplacedSpec(this.runtime, kind, current, previous);

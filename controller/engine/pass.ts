@@ -26,6 +26,8 @@ export interface Runtime extends Environment {
   commits: Commits;
   /** When any object was last applied, edited or marked for deletion. */
   lastEditAt: number;
+  /** Grows with every change to an object, a member list or the configuration. */
+  revision: number;
   events: EventRecorder;
   transient: Map<string, TransientState>;
   /** Ids that a pass is about to store in its object's status. */

@@ -16,7 +16,7 @@ import { givingWay } from './give-way.ts';
 import { goalOf } from './kept-drift.ts';
 import { readRequest } from './locate.ts';
 import { hasFinalizer } from './object-writes.ts';
-import { idOf, isSynced, keyOf, nameOf } from './objects.ts';
+import { conditionOf, idOf, isSynced, keyOf, nameOf } from './objects.ts';
 import { beginPass, type PlacedPass, type Runtime } from './pass.ts';
 import type { Queue } from './queue.ts';
 import { adviseOnAdoption } from './reconcile.ts';
@@ -31,6 +31,12 @@ const SHARE_GIVEN_TO_EDITS = 0.1;
 
 type Listed = Map<string, unknown> | undefined;
 
+interface Match {
+  inputs: readonly unknown[];
+  /** For as long as the runtime is at this revision, nothing but the listed resource can end the match. */
+  quiet?: { revision: number; aws: Gateway; id: string; raw: unknown };
+}
+
 /**
  * Compares every object with a few paged reads, and queues a full pass for each that differs in any way. It writes
  * nothing itself, so a stale listing can cost a read but never cause a change.
@@ -39,8 +45,8 @@ export class Sweeper {
   readonly #runtime: Runtime;
   readonly #queue: Queue;
   readonly #failures = new Map<WatchedKind, Map<Gateway, number>>();
-  /** The inputs with which each object last matched AWS. Any change to an object replaces it, and so drops its entry. */
-  readonly #matched = new WeakMap<KubeObject, readonly unknown[]>();
+  /** How each object last matched AWS. Any change to an object replaces it, and so drops its entry. */
+  readonly #matches = new WeakMap<KubeObject, Match>();
 
   constructor(runtime: Runtime, queue: Queue) {
     this.#runtime = runtime;
@@ -110,8 +116,16 @@ export class Sweeper {
   async #check(watched: WatchedKind, object: KubeObject, listed: (aws: Gateway) => Promise<Listed>): Promise<void> {
     const key = keyOf(nameOf(object));
     if (this.#queue.has(key) || !serves(this.#runtime.settings.shards, object)) return;
-    const isSettled = isSynced(object) && (await this.#isSettled(watched, object, listed).catch(() => false));
+    const isSettled =
+      isSynced(object) &&
+      ((await this.#isUntouched(object, listed)) ||
+        (await this.#isSettled(watched, object, listed).catch(() => false)));
     if (!isSettled) this.#queue.add(key, 'routine');
+  }
+
+  async #isUntouched(object: KubeObject, listed: (aws: Gateway) => Promise<Listed>): Promise<boolean> {
+    const quiet = this.#matches.get(object)?.quiet;
+    return quiet?.revision === this.#runtime.revision && sameValue((await listed(quiet.aws))?.get(quiet.id), quiet.raw);
   }
 
   async #isSettled(
@@ -119,23 +133,31 @@ export class Sweeper {
     object: KubeObject,
     listed: (aws: Gateway) => Promise<Listed>,
   ): Promise<boolean> {
+    const { revision } = this.#runtime;
+    const id = idOf(watched.adapter.kind, object) ?? '';
     const pass = await assessUnread(beginPass(this.#runtime, watched, object));
     if ('action' in pass || !(pass.readOnly || hasFinalizer(pass))) return false;
     const raws = await listed(pass.aws);
     if (!raws) return true;
     const { adapter, aws, kind } = pass;
-    const raw = await completed(adapter, aws, raws.get(idOf(kind, object) ?? ''), readRequest(pass, 'sweep'));
+    const raw = await completed(adapter, aws, raws.get(id), readRequest(pass, 'sweep'));
     if (!raw || movedAway(claimantFor(pass), clusterOf(pass.runtime, kind))) return false;
     const inputs = comparisonInputs(pass, raw);
     // Only the comparison with AWS is spared. Conditions and guards also depend on the time and on the fleet's settings.
-    const matched = this.#matched.get(object);
-    if (matched && sameValue(matched, inputs) && sameValue(statusFor(pass, undefined), object.status)) return true;
-    pass.live = kind.observe(raw);
-    if (!wouldChangeNothing(pass)) return false;
+    const matched = this.#matches.get(object)?.inputs;
+    const isAsBefore = sameValue(matched, inputs) && sameValue(statusFor(pass, undefined), object.status);
+    if (!isAsBefore && !wouldChangeNothing(Object.assign(pass, { live: kind.observe(raw) }))) return false;
+    const isQuiet = raw === raws.get(id) && changesOnlyWithRevision(pass);
     // Telling which changes are kept takes more than these inputs.
-    if (!pass.persisted.keptDrift) this.#matched.set(object, inputs);
+    if (!pass.persisted.keptDrift)
+      this.#matches.set(object, { inputs, quiet: isQuiet ? { revision, aws, id, raw } : undefined });
     return true;
   }
+}
+
+/** Advice ends with time, and nothing tells of a change to another controller's object. */
+function changesOnlyWithRevision({ runtime, name, object }: PlacedPass): boolean {
+  return !conditionOf(object, 'ACK.Advisory') && runtime.catalog.watchesAllTargetsOf(name);
 }
 
 function wouldChangeNothing(pass: PlacedPass): boolean {

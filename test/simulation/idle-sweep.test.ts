@@ -110,3 +110,24 @@ test('an idle sweep sees the group deleted by hand', async () => {
   await aws.sendDirect('ec2', 'DeleteSecurityGroup', { GroupId: id });
   expect(await writesDuring(() => clock.run(3 * MINUTE))).toContain('CreateSecurityGroup');
 });
+
+test('while nothing changes in the cluster, a sweep looks only at the listing', async () => {
+  const { aws, clock, tenancy, apply, converge, find, writesDuring } = wafAccount('us-east-1', [securityGroupAdapter]);
+  const { Vpc } = await aws.sendDirect('ec2', 'CreateVpc', { CidrBlock: '10.0.0.0/16' });
+  const group = (name: string) => securityGroup(name, { vpcRef: undefined, vpcID: Vpc.VpcId });
+  const [{ status }] = await converge(group('web'));
+  await clock.run(2 * MINUTE);
+  const place = vi.spyOn(tenancy, 'place');
+  await clock.run(2 * MINUTE);
+  expect(place).not.toHaveBeenCalled();
+
+  const IpPermissions = [{ IpProtocol: 'tcp', FromPort: 22, ToPort: 22, IpRanges: [{ CidrIp: '0.0.0.0/0' }] }];
+  await aws.sendDirect('ec2', 'AuthorizeSecurityGroupIngress', { GroupId: status.id, IpPermissions });
+  expect(await writesDuring(() => clock.run(1.1 * MINUTE))).toEqual(REVOKE);
+
+  await clock.run(2 * MINUTE);
+  place.mockReturnValue({ scope: { account: '123456789012', region: 'eu-west-1', partition: 'aws' } });
+  apply(group('other'));
+  await clock.run(1.1 * MINUTE);
+  expect(condition(find(group('web')), 'Ready').reason).toBe('LocationChanged');
+});
