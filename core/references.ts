@@ -79,7 +79,7 @@ function resolveObject(schema: ObjectSchema, value: Fields, path: Path, resolve:
     const inner = value[name];
     if (!field || inner === undefined) continue;
     const resolved =
-      typeof inner === 'object' || field.type === 'custom'
+      mayHoldReferences(field) && (typeof inner === 'object' || field.type === 'custom')
         ? resolveValue(field, inner, [...path, name], resolve)
         : inner;
     const fills = referenceIn(field)?.fills;

@@ -1,4 +1,4 @@
-import { sortedBy, type Fields } from '../core/values.ts';
+import type { Fields } from '../core/values.ts';
 import { fieldsAt, lookUp } from './values.ts';
 
 export const ARGO = {
@@ -24,9 +24,10 @@ export function annotationList(manifest: Fields, key: string): string[] {
 }
 
 export function annotate(manifest: Fields, key: string, value: string): void {
-  const entries = Object.entries({ ...fieldsAt(manifest, 'metadata', 'annotations'), [key]: value });
-  const annotations = Object.fromEntries(sortedBy(entries, ([name]) => name));
-  manifest.metadata = { ...fieldsAt(manifest, 'metadata'), annotations };
+  const earlier = fieldsAt(manifest, 'metadata', 'annotations');
+  const names = [...Object.keys(earlier), key].sort();
+  const annotations = Object.fromEntries(names.map((name) => [name, name === key ? value : earlier[name]]));
+  manifest.metadata = Object.assign({}, fieldsAt(manifest, 'metadata'), { annotations });
 }
 
 const HELM_PHASES = new Map([

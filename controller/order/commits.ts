@@ -7,7 +7,7 @@ import {
   type Entry,
   type Member,
 } from '../../core/order/members.ts';
-import { perObject } from '../../core/order/peers.ts';
+import { perObject } from '../../core/values.ts';
 import type { Block } from '../../core/plan/plan.ts';
 import { hasStatus, type KubeObject, type Resource } from '../../kube/api.ts';
 import type { Catalog } from '../engine/catalog.ts';

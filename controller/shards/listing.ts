@@ -1,6 +1,6 @@
 import { keyOf } from '../../core/identity.ts';
 import { claimantOf } from '../../core/lifecycle/claimant.ts';
-import { perObject } from '../../core/order/peers.ts';
+import { perObject } from '../../core/values.ts';
 import type { KubeObject } from '../../kube/api.ts';
 import type { WatchedKind } from '../engine/catalog.ts';
 import { idOf, nameOf } from '../engine/objects.ts';

@@ -3,7 +3,8 @@ import { DEFAULT_ENTRIES, regionOf } from '../ec2/routing/network-acl/traffic.ts
 import { intersectPackets, packetsOf, subtractPackets, unitePackets, type Packets } from '../traffic/packets.ts';
 import { listedBy, movesOf, otherListers } from './attachments.ts';
 import { guardOf, type Concern, type Harm } from './concern.ts';
-import { perObject, type Guard, type Peer, type Peers, type View } from './peers.ts';
+import { perObject } from '../values.ts';
+import type { Guard, Peer, Peers, View } from './peers.ts';
 
 /** What the entries allow in, and what they allow out. */
 const allowedBy = perObject(({ entries = [] }: NetworkAclSpec) =>

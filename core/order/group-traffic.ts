@@ -6,7 +6,8 @@ import { addressesOf, ALL_ADDRESSES, ALL_IPV6, cidrsOf, isOpaque } from '../traf
 import { packetsOf, regionsOf, unitePackets, type Packets } from '../traffic/packets.ts';
 import { intersect, union, type Ranges } from '../traffic/ranges.ts';
 import { servicesOf } from '../traffic/services.ts';
-import { perObject, vpcOf, type Peer, type Peers } from './peers.ts';
+import { perObject } from '../values.ts';
+import { vpcOf, type Peer, type Peers } from './peers.ts';
 
 export type Group = Peer<GroupSpec>;
 export type List = Peer<PrefixListSpec>;

@@ -42,15 +42,6 @@ export function indexed<Index>({ indexes }: Peers, key: string, build: () => Ind
   return indexes.get(key) as Index;
 }
 
-/** Remembers the result for each spec or entry for as long as that exists. None is ever changed in place. */
-export function perObject<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
-  const known = new WeakMap<Key, Value>();
-  return (key) => {
-    if (!known.has(key)) known.set(key, compute(key));
-    return known.get(key) as Value;
-  };
-}
-
 export function othersPending(self: Peer, kinds: readonly string[], peers: Peers): boolean {
   return kinds.some((kind) => peers.pending<object>(kind).some((peer) => peer !== self));
 }

@@ -11,7 +11,8 @@ import { PrefixTable } from '../traffic/prefixes.ts';
 import { contains, intersect, overlap, subtract, union, type Ranges } from '../traffic/ranges.ts';
 import { guardOf, type Concern, type Harm } from './concern.ts';
 import { addressesInList } from './group-traffic.ts';
-import { othersPending, perObject, vpcOf, type Guard, type Peer, type Peers, type View } from './peers.ts';
+import { perObject } from '../values.ts';
+import { othersPending, vpcOf, type Guard, type Peer, type Peers, type View } from './peers.ts';
 
 /** A subnet, or an internet gateway with a table for what comes in. */
 type Routed = Peer<{ routeTables?: string[] }>;

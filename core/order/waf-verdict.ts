@@ -1,9 +1,9 @@
 import type { Rule, RuleAction, Statement } from '@aws-sdk/client-wafv2';
-import { stableJson } from '../values.ts';
+import { perObject, stableJson } from '../values.ts';
 import type { IpSetSpec } from '../wafv2/ip-set.ts';
 import { rulesToAws, type RulesSpec } from '../wafv2/rules.ts';
 import { ALWAYS, NEVER, type Formula, type Formulas } from './formula.ts';
-import { perObject, type Peers, type View } from './peers.ts';
+import type { Peers, View } from './peers.ts';
 
 export interface PatternsSpec {
   regularExpressionList?: { regexString: string }[];

@@ -5,7 +5,8 @@ import type { RulesSpec } from '../wafv2/rules.ts';
 import { movesOf } from './attachments.ts';
 import { guardOf, type Concern, type Harm, type Views } from './concern.ts';
 import { Formulas, NEVER, TooIntricate, type Formula } from './formula.ts';
-import { othersPending, perObject, type Guard, type Peer, type Peers, type View } from './peers.ts';
+import { perObject } from '../values.ts';
+import { othersPending, type Guard, type Peer, type Peers, type View } from './peers.ts';
 import { allowedBy } from './waf-verdict.ts';
 
 export const WAF_KINDS = ['WebACL', 'RuleGroup', 'IPSet', 'RegexPatternSet'];

@@ -1,5 +1,5 @@
 import { likelyMeant } from '../problems.ts';
-import { asSet, isFields, show, type Fields, type Path } from '../values.ts';
+import { asSet, isFields, perObject, show, type Fields, type Path } from '../values.ts';
 import { containing } from './containing.ts';
 import { readBoolean, readNumber, readString } from './read-scalar.ts';
 import {
@@ -61,18 +61,24 @@ function readMap(schema: MapSchema, value: unknown, path: Path, reading: Reading
   );
 }
 
+const fieldsOf = perObject(({ fields }: ObjectSchema) =>
+  Object.entries(fields).map(([name, field]) => {
+    return { name, field, mayBeRequired: Boolean(field.required || referenceIn(field)?.oneRequired) };
+  }),
+);
+
 function readObject(schema: ObjectSchema, value: unknown, path: Path, reading: Reading): Fields | undefined {
   if (!isFields(value)) return reading.report.error(path, `must be a mapping, not ${show(value)}`);
   const misspelt = reportUnknownFields(schema, value, path, reading);
   const result: Fields = {};
-  for (const name in schema.fields) {
-    const field = schema.fields[name] as Schema;
-    if (value[name] == null) {
-      if (mayBeRequired(field) && !misspelt.includes(name)) checkAbsent(field, value, [...path, name], reading);
+  for (const { name, field, mayBeRequired } of fieldsOf(schema)) {
+    const written = value[name];
+    if (written == null) {
+      if (mayBeRequired && !misspelt.includes(name)) checkAbsent(field, value, [...path, name], reading);
       continue;
     }
     const fieldPath = [...path, name];
-    const read = readValue(field, value[name], fieldPath, reading);
+    const read = readValue(field, written, fieldPath, reading);
     if (read === undefined) continue;
     result[name] = read;
     if (field.addition && !field.shorthand) reading.additions.push(fieldPath);
@@ -97,10 +103,6 @@ function reportUnknownFields(schema: ObjectSchema, value: Fields, path: Path, { 
 
 function isSet(value: unknown): boolean {
   return value != null && !(Array.isArray(value) && value.length === 0);
-}
-
-function mayBeRequired(field: Schema): boolean {
-  return Boolean(field.required || referenceIn(field)?.oneRequired);
 }
 
 function checkAbsent(field: Schema, siblings: Fields, path: Path, { report }: Reading): void {
