@@ -150,7 +150,9 @@ export async function nextListing({ proxy }: Sandbox): Promise<string[]> {
   let timer!: NodeJS.Timeout;
   try {
     return await new Promise((resolve, reject) => {
-      unsubscribe = proxy.after((call, page) => isListing(call) && resolve(page?.SecurityGroups.map(({ GroupId }) => GroupId) ?? []));
+      unsubscribe = proxy.after(
+        (call, page) => isListing(call) && resolve(page?.SecurityGroups.map(({ GroupId }) => GroupId) ?? []),
+      );
       timer = setTimeout(() => reject(new Error('No sweep began')), PATIENT.timeoutMs);
     });
   } finally {
