@@ -60,8 +60,13 @@ function dropsWantedTraffic(world: World, before: Held, after: Held, design: Des
   const [was, is, wanted] = [before.rules, after.rules, withIds(world, design.rules)].map((rules = []) =>
     firewall(rules, entriesOf),
   );
+  // What a group gets only by an entry that the list's own spec has dropped is not allowed in the end.
+  const lists = world.isWanted('list') ? recentDesigns(world, 'list') : [];
+  const inTheEnd = lists.map(({ cidrs }) => firewall(withIds(world, design.rules) ?? [], () => cidrs!));
   const groups = all.filter((resource) => resource.rules && resource.name).map(({ id }) => id);
-  return everyPacket(groups).some((packet) => was!(packet) && !is!(packet) && wanted!(packet));
+  return everyPacket(groups).some(
+    (packet) => was!(packet) && !is!(packet) && [wanted!, ...inTheEnd].every((allows) => allows(packet)),
+  );
 }
 
 function checkChange(world: World, call: Call, before: Held, after: Held | undefined): void {
