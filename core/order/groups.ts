@@ -1,6 +1,7 @@
 import type { PrefixListSpec } from '../ec2/prefix-list/schema.ts';
 import { DIRECTIONS, isCidr, type Direction, type Entry } from '../ec2/security-group/entries.ts';
 import type { GroupSpec } from '../ec2/security-group/schema.ts';
+import { ALL_ADDRESSES } from '../traffic/addresses.ts';
 import { packetsOverlap, subtractPackets, unitePackets, type Packets } from '../traffic/packets.ts';
 import { intersect, subtract, union } from '../traffic/ranges.ts';
 import { groupedBy } from '../values.ts';
@@ -72,7 +73,12 @@ function makingRoom(list: List, next: PrefixListSpec | undefined, peers: Peers):
 export function withoutUnneeded(group: Group, next: GroupSpec, peers: Peers): GroupSpec {
   const [ingressRules, egressRules] = DIRECTIONS.map((direction) => {
     const [live, wanted] = [entriesIn(group, group.live, direction, peers), entriesIn(group, next, direction, peers)];
-    const coming = atMost(packetsIn(without(wanted, live), 'wanted', peers), peers);
+    const additions = without(wanted, live);
+    // A list that is being deleted may yet come back, with any entries.
+    const unknown = additions
+      .filter(({ peer }) => peers.find('ManagedPrefixList', peer)?.letsGo)
+      .map((entry) => withAddresses(entry, ALL_ADDRESSES));
+    const coming = unitePackets([atMost(packetsIn(additions, 'wanted', peers), peers), ...unknown]);
     const isUnneeded = (entry: Entry): boolean =>
       isCidr(entry) && !packetsOverlap(packetsIn([entry], 'live', peers), coming);
     return without(live, without(live, wanted).filter(isUnneeded)).map(ruleOf);

@@ -5,7 +5,7 @@ import { simulate } from './simulate.ts';
 
 const QUICK_SET = Array.from({ length: 40 }, (_, index) => index + 1);
 /** Seeds that once exposed a fault. */
-const REGRESSIONS = [69, 239];
+const REGRESSIONS = [69, 239, 3118];
 
 test.each([...QUICK_SET, ...REGRESSIONS])('the promises hold under the faults of seed %i', async (seed) => {
   const { rig, report } = await runSeed({ seed });
