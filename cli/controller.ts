@@ -3,6 +3,7 @@ import type { ControllerFlags } from '../controller/flags.ts';
 import * as is from './flag-values.ts';
 import { duration, list, toggle, value } from './options.ts';
 import { policyOptions } from './policy-options.ts';
+import { DEFAULT_SHARD } from '../core/shards.ts';
 
 const ACK_TAGS =
   'services.k8s.aws/controller-version=%CONTROLLER_SERVICE%-%CONTROLLER_VERSION%,services.k8s.aws/namespace=%K8S_NAMESPACE%';
@@ -43,7 +44,7 @@ const OPTIONS: Record<string, Option[]> = {
       '--shard <name>',
       'which of them this is; it serves objects by their label ackord/shard',
       shardName,
-      'default',
+      DEFAULT_SHARD,
     ),
     list('--reconcile-resources <kinds>', 'only these kinds', String),
     toggle('--enable-ingress-health', 'record the outcome of each deploy on ALB Ingresses that opt in'),
@@ -114,7 +115,7 @@ function conflictInShards({ shard, shards, enableLeaderElection, dryRun }: Contr
   const names = shards.map(([name]) => name);
   const repeated = names.find((name, index) => names.indexOf(name) !== index);
   if (repeated) return `--shards gives ${repeated} two weights`;
-  if (shard !== 'default' && !names.includes(shard)) return `--shard=${shard} is not among --shards`;
+  if (shard !== DEFAULT_SHARD && !names.includes(shard)) return `--shard=${shard} is not among --shards`;
   if (names.length > 0 && !enableLeaderElection && !dryRun)
     return '--shards needs --enable-leader-election, as shards tell by their Leases which of them still run';
   return undefined;

@@ -5,19 +5,19 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { temporaryDirectory } from '../test/sandbox/process.ts';
 import { NAMESPACES } from './api.ts';
 import { HttpKubeApi } from './http-api.ts';
+import { kubeconfigText } from '../test/sandbox/kube-client.ts';
 
 /** A client of a server that says only what the test writes to each response. */
 async function connected() {
   const server = createServer();
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  const cluster = { server: `http://127.0.0.1:${(server.address() as any).port}`, 'insecure-skip-tls-verify': true };
-  const config = {
-    clusters: [{ name: 'test', cluster }],
-    contexts: [{ name: 'test', context: { cluster: 'test' } }],
-    'current-context': 'test',
-  };
+  const config = kubeconfigText({
+    server: `http://127.0.0.1:${(server.address() as any).port}`,
+    cert: '',
+    token: 'test',
+  });
   const directory = temporaryDirectory();
-  directory.write('config', JSON.stringify(config));
+  directory.write('config', config);
   vi.stubEnv('KUBECONFIG', `${directory.path}/config`);
   onTestFinished(() => {
     vi.useRealTimers();

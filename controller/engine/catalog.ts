@@ -8,6 +8,7 @@ import type { KubeObject } from '../../kube/api.ts';
 import { Store } from '../kube/store.ts';
 import type { Environment, NamespaceHistory } from './environment.ts';
 import { idOf, isDeleting, keyOf, nameOf, nameOfKey, resourceOf } from './objects.ts';
+import { namespacesToWatch } from './settings.ts';
 
 export interface WatchedKind {
   adapter: Adapter;
@@ -48,8 +49,8 @@ export class Catalog {
   readonly #histories = new Map<string, NamespaceHistory>();
 
   constructor({ adapters, settings, kube, clock, log }: Environment, onChange?: OnChange) {
-    const { watchNamespaces, labelSelector, retryBaseMs } = settings;
-    const namespaces = watchNamespaces.length > 0 ? watchNamespaces : [undefined];
+    const { labelSelector, retryBaseMs } = settings;
+    const namespaces = namespacesToWatch(settings);
     const selections = namespaces.map((namespace) => ({ namespace, labelSelector }));
     for (const adapter of adapters) {
       const { kind } = adapter;

@@ -30,3 +30,8 @@ export const DEFAULT_SETTINGS: Omit<Settings, 'cluster'> = {
   consistencyWindowMs: 300_000,
   retryBaseMs: 1000,
 };
+
+/** One for each list or watch. Undefined stands for all namespaces. */
+export function namespacesToWatch({ watchNamespaces }: Settings): readonly (string | undefined)[] {
+  return watchNamespaces.length > 0 ? watchNamespaces : [undefined];
+}

@@ -16,6 +16,7 @@ import { isDeleting, nameOf } from '../engine/objects.ts';
 import { isDrift, type Pass } from '../engine/pass.ts';
 import { retentionOf } from '../engine/release.ts';
 import { Store } from '../kube/store.ts';
+import { namespacesToWatch } from '../engine/settings.ts';
 
 interface MemberList extends KubeObject {
   data?: { members?: string };
@@ -54,7 +55,7 @@ export class Commits {
 
   constructor(environment: Environment, catalog: Catalog, onChange?: (application: string) => void) {
     const { settings, kube, clock, log } = environment;
-    const namespaces = settings.watchNamespaces.length > 0 ? settings.watchNamespaces : [undefined];
+    const namespaces = namespacesToWatch(settings);
     this.#environment = environment;
     this.#catalog = catalog;
     this.#store = new Store<MemberList>(CONFIG_MAPS, {

@@ -9,6 +9,7 @@ import type { Runtime } from '../engine/pass.ts';
 import { Queue } from '../engine/queue.ts';
 import { Store } from '../kube/store.ts';
 import { blocked, resolve, type Request, type Resolution } from './resolve.ts';
+import { namespacesToWatch } from '../engine/settings.ts';
 
 const POLICIES = { apiVersion: `${POLICY.group}/v1beta1`, plural: 'securitygrouppolicies' };
 
@@ -35,8 +36,8 @@ export class PolicyFiller {
   readonly #failures = new Map<string, number>();
 
   constructor(runtime: Runtime) {
-    const { watchNamespaces, labelSelector, retryBaseMs } = runtime.settings;
-    const namespaces = watchNamespaces.length > 0 ? watchNamespaces : [undefined];
+    const { labelSelector, retryBaseMs } = runtime.settings;
+    const namespaces = namespacesToWatch(runtime.settings);
     this.#runtime = runtime;
     this.#queue = new Queue({ ...runtime, concurrency: 4, laneOf: () => '', work: (key) => this.#work(key) });
     this.#store = new Store(POLICIES, {

@@ -7,6 +7,7 @@ import { idOf, nameOf } from '../engine/objects.ts';
 import type { Runtime } from '../engine/pass.ts';
 import type { Store } from '../kube/store.ts';
 import { freshRead } from './fresh-read.ts';
+import { namespacesToWatch } from '../engine/settings.ts';
 
 /** What the API server has of one kind. It stays out of the store, where it could bring back an object that has gone since. */
 export interface Listing {
@@ -24,14 +25,14 @@ export function listAfresh(runtime: Runtime, watched: WatchedKind): Promise<List
 }
 
 async function list({ kube, settings }: Runtime, { adapter: { kind }, store }: WatchedKind): Promise<Listing> {
-  const { watchNamespaces, labelSelector } = settings;
+  const { labelSelector } = settings;
   const objects: Listing['objects'] = new Map();
   const note = (object: KubeObject): void => {
     const { uid, generation = 0 } = object.metadata;
     const managedId = claimantOf(kind, object).readOnly ? undefined : idOf(kind, object);
     objects.set(keyOf(nameOf(object)), { uid, generation, managedId });
   };
-  const namespaces = watchNamespaces.length > 0 ? watchNamespaces : [undefined];
+  const namespaces = namespacesToWatch(settings);
   const lists = namespaces.map((namespace) => kube.list(store.resource, { namespace, labelSelector }, note));
   return { version: Math.min(...(await Promise.all(lists)).map(Number)), objects };
 }

@@ -9,7 +9,7 @@ import type { Kind, Live, TaggedSpec } from '../kind.ts';
 import { Reporter } from '../problems.ts';
 import { sortSets } from '../schema/read.ts';
 import { referenceIn, type Schema } from '../schema/schema.ts';
-import { sameValue, valueAt, withValueAt, type Fields } from '../values.ts';
+import { perObject, sameValue, valueAt, withValueAt, type Fields } from '../values.ts';
 import type { Rule as WafRule } from '../wafv2/rules.ts';
 
 /** The least that Git or a person can change without touching the rest: a rule, a route, an address, a setting. */
@@ -124,12 +124,8 @@ interface Field {
   keepsEmpty: boolean;
 }
 
-const fieldsByKind = new WeakMap<Kind, Map<string, Field>>();
-
 /** The fields that can change in place. An EC2 structure holds separate settings; a WAF one often holds alternatives. */
-function fieldsOf(kind: Kind): Map<string, Field> {
-  const known = fieldsByKind.get(kind);
-  if (known) return known;
+const fieldsOf = perObject((kind: Kind): Map<string, Field> => {
   const fields = new Map<string, Field>();
   const add = (path: string, schema: Schema): void => {
     if (referenceIn(schema) || kind.fixed.includes(path) || kind.createOnly?.includes(path)) return;
@@ -143,9 +139,8 @@ function fieldsOf(kind: Kind): Map<string, Field> {
     fields.set(path, { splitter: splitter as Splitter<unknown>, keepsEmpty });
   };
   for (const [name, schema] of Object.entries(kind.spec.fields)) add(name, schema);
-  fieldsByKind.set(kind, fields);
   return fields;
-}
+});
 
 function splitterFor(schema: Schema): Splitter {
   if (schema.type === 'map') return byKey;

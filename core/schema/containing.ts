@@ -1,14 +1,9 @@
+import { perObject } from '../values.ts';
 import type { Schema } from './schema.ts';
 
 /** Whether a schema or any part of it passes the test. A walk over a value skips the parts for which it is false. */
 export function containing(test: (schema: Schema) => boolean): (schema: Schema) => boolean {
-  const known = new Map<Schema, boolean>();
-  const contains = (schema: Schema): boolean => {
-    const answer = known.get(schema);
-    if (answer !== undefined) return answer;
-    known.set(schema, test(schema) || partsOf(schema).some(contains));
-    return contains(schema);
-  };
+  const contains = perObject((schema: Schema): boolean => test(schema) || partsOf(schema).some(contains));
   return contains;
 }
 

@@ -4,6 +4,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { CLI, isolatedEnvironment } from '../sandbox/cli.ts';
 import { startProgram, temporaryDirectory } from '../sandbox/process.ts';
 import { until } from '../sandbox/wait.ts';
+import { kubeconfigText } from '../sandbox/kube-client.ts';
 
 test.for([
   ['vpcs', '1 of 1 object synced', 'No object could be read'],
@@ -24,14 +25,13 @@ test.for([
       else held.push(url);
     });
     await once(server.listen(0, '127.0.0.1'), 'listening');
-    const cluster = { server: `http://127.0.0.1:${(server.address() as any).port}`, 'insecure-skip-tls-verify': true };
-    const config = {
-      clusters: [{ name: 'test', cluster }],
-      contexts: [{ name: 'test', context: { cluster: 'test' } }],
-      'current-context': 'test',
-    };
+    const config = kubeconfigText({
+      server: `http://127.0.0.1:${(server.address() as any).port}`,
+      cert: '',
+      token: 'test',
+    });
     const directory = temporaryDirectory();
-    const env = isolatedEnvironment({ KUBECONFIG: directory.write('config', JSON.stringify(config)) });
+    const env = isolatedEnvironment({ KUBECONFIG: directory.write('config', config) });
     const watch = startProgram(process.execPath, [CLI, 'status', what, '--watch'], { env });
     onTestFinished(() => {
       void watch.kill();
