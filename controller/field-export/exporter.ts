@@ -11,6 +11,7 @@ import { conditionOf, isDeleting, isSynced, keyOf, nameOf, nameOfKey, SYNCED } f
 import { isPausedWithNoEdit } from '../engine/unapplied.ts';
 import type { Runtime } from '../engine/pass.ts';
 import { Queue } from '../engine/queue.ts';
+import { namespacesToWatch } from '../engine/settings.ts';
 import { hasStatus, type KubeObject } from '../../kube/api.ts';
 import { Store } from '../kube/store.ts';
 import { deliver } from './deliver.ts';
@@ -39,13 +40,13 @@ export class Exporter {
 
   constructor(runtime: Runtime) {
     const { settings, clock, signal } = runtime;
-    const { watchNamespaces, labelSelector, retryBaseMs } = settings;
+    const { labelSelector, retryBaseMs } = settings;
     this.#runtime = runtime;
     this.#queue = new Queue({ clock, signal, concurrency: 4, laneOf: () => '', work: (key) => this.#work(key) });
     this.#store = new Store(FIELD_EXPORTS, {
       ...runtime,
       retryBaseMs,
-      selections: (watchNamespaces.length > 0 ? watchNamespaces : [undefined]).map((namespace) => ({
+      selections: namespacesToWatch(runtime.settings).map((namespace) => ({
         namespace,
         labelSelector,
       })),

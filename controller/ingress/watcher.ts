@@ -3,6 +3,7 @@ import { formatDuration } from '../../core/duration.ts';
 import type { Gateway } from '../../aws/gateway.ts';
 import type { Runtime } from '../engine/pass.ts';
 import { Queue } from '../engine/queue.ts';
+import { namespacesToWatch } from '../engine/settings.ts';
 import { EVENTS, hasStatus, type KubeObject } from '../../kube/api.ts';
 import { Store } from '../kube/store.ts';
 import { explainRuleQuota } from './quota.ts';
@@ -49,8 +50,8 @@ export class IngressWatcher {
   #isStarted = false;
 
   constructor(runtime: Runtime, aws: Gateway) {
-    const { watchNamespaces, retryBaseMs } = runtime.settings;
-    const namespaces = watchNamespaces.length > 0 ? watchNamespaces : [undefined];
+    const { retryBaseMs } = runtime.settings;
+    const namespaces = namespacesToWatch(runtime.settings);
     const options = { ...runtime, retryBaseMs };
     this.#runtime = runtime;
     this.#aws = aws;
